@@ -1,0 +1,73 @@
+"""The observed log-likelihood with its score and Hessian, at a batch of points.
+
+A point is (logit θ, a₁, b₁, a₂, b₂), with each outcome's (a, b) as in `families`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from clinedu import newton
+from clinedu.fatality.families import LOGNORMAL, Family
+from clinedu.fatality.patients import Sample
+
+_SIGN = np.array([1, -1])
+_BLOCK = 8192  # censored times taken at once, so that the working arrays stay in cache
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The likelihood of one sample under one family, on the time scale."""
+
+    family: Family
+    sample: Sample
+
+    @classmethod
+    def of(cls, family: Family, sample: Sample) -> "Likelihood":
+        """The exact likelihood. Lognormal events enter only through their count, mean and variance."""
+        if family is LOGNORMAL:
+            sample = Sample(tuple(times.coarsened(1) for times in sample.events), sample.early, sample.censored)
+        return cls(family, sample)
+
+    def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        family, sample = self.family, self.sample
+        a, b = x[:, 1::2].T[:, :, None], x[:, 2::2].T[:, :, None]
+        log_share = log_expit(_SIGN[:, None] * x[:, 0])
+        theta = np.exp(log_share[0])
+        value = np.zeros(len(x))
+        hessian = np.zeros((len(x), 5, 5))
+        # For each outcome: the expected number of patients, then the sums of the five derivatives.
+        sums = np.zeros((6, 2, len(x)))
+        for j in (0, 1):
+            value -= sample.events[j].y @ sample.events[j].weight  # the Jacobian from log T to T
+            for piece, (y, weight) in ((family.density, sample.events[j]), (family.cdf, sample.early[j])):
+                if len(y):
+                    terms = np.array(piece(y - a[j], b[j])) @ weight
+                    value += terms[0] + weight.sum() * log_share[j]
+                    terms[0] = weight.sum()
+                    sums[:, j] += terms
+        for start in range(0, len(sample.censored.y), _BLOCK):
+            y, weight = (array[start : start + _BLOCK] for array in sample.censored)
+            log_tail, *derivatives = family.survival(y - a, b)
+            joint = log_tail + log_share[:, :, None]
+            gap = joint[0] - joint[1]
+            posterior = expit(_SIGN[:, None, None] * gap)
+            value += (np.maximum(*joint) - np.log(np.maximum(*posterior))) @ weight
+            expected = posterior * weight
+            sums[0] += expected.sum(axis=2)
+            sums[1:] += [np.vecdot(expected, derivative) for derivative in derivatives]
+            # The variance of the complete-data score over the unknown outcome.
+            by_a, by_b = derivatives[:2]
+            contrast = np.stack([np.ones_like(gap), by_a[0], by_b[0], -by_a[1], -by_b[1]], axis=1)
+            hessian += (contrast * (expected[0] * posterior[1])[:, None]) @ contrast.swapaxes(1, 2)
+        total = sums[0].sum(axis=0)
+        gradient = np.array([sums[0, 0] - total * theta, *sums[1:3, 0], *sums[1:3, 1]]).T
+        hessian[:, 0, 0] -= total * theta * (1 - theta)
+        hessian[:, 1:3, 1:3] += sums[[3, 4, 4, 5], 0].T.reshape(-1, 2, 2)
+        hessian[:, 3:5, 3:5] += sums[[3, 4, 4, 5], 1].T.reshape(-1, 2, 2)
+        return value, gradient, hessian
+
+    def climb(self, starts: np.ndarray, *, hold_theta: bool = False) -> newton.Ascent:
+        """Newton's method from each start."""
+        return newton.maximise(self, starts, free=slice(int(hold_theta), None), longest_step=1.0)

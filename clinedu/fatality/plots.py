@@ -1,0 +1,125 @@
+"""Figures for the competing-risks mixture. Each takes an optional axes and returns the one it drew on."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.special import ndtr, ndtri
+
+from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY
+from clinedu.fatality.result import FatalityFit
+from clinedu.fatality.steps import EMRun, Parameters, e_step
+from clinedu.figures import BLUE, GREY, RED, axes, finish, panels
+from clinedu.normal import LOG_ROOT_TWO_PI
+
+COLOURS = {CENSORED: GREY, DEATH: RED, RECOVERY: BLUE}
+DAYS = "Days since admission"
+
+
+def _days(fit: FatalityFit) -> np.ndarray:
+    return np.linspace(0, np.quantile(fit.patients.time, 0.99), 300)
+
+
+def timelines(patients: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A line for each of a few simulated patients, dotted where it lies in the future."""
+    ax = axes(ax)
+    ordered = patients.sort_values("time")
+    row = np.arange(1, len(ordered) + 1)
+    ax.hlines(row, 0, ordered["time"], color=GREY)
+    ax.hlines(row, ordered["time"], ordered["eventual_time"], color=GREY, linestyle=":", label="not yet seen")
+    for code, marker, label in (
+        (DEATH, "X", "died"),
+        (RECOVERY, "o", "discharged"),
+        (CENSORED, ">", "in hospital"),
+    ):
+        seen = (ordered["outcome"] == code).to_numpy()
+        ax.plot(ordered["time"][seen], row[seen], marker, color=COLOURS[code], markersize=8, label=label)
+        unseen = ((ordered["outcome"] == CENSORED) & (ordered["eventual_outcome"] == code)).to_numpy()
+        ax.plot(ordered["eventual_time"][unseen], row[unseen], marker, color=COLOURS[code], fillstyle="none")
+    ax.set(xlim=0, yticks=row)
+    return finish(ax, DAYS, "Patient", loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def curves(fit: FatalityFit, ax: Axes | None = None) -> Axes:
+    """The fitted cumulative incidences, which level off at θ and 1 − θ."""
+    ax = axes(ax)
+    days = _days(fit)
+    for code, share, style in ((DEATH, fit.theta, "-"), (RECOVERY, 1 - fit.theta, "--")):
+        label = f"{NAMES[code]}, levelling off at {share:.3f}"
+        ax.plot(days, fit.cumulative_incidence(days, code), style, color=COLOURS[code], label=label)
+        ax.axhline(share, color=COLOURS[code], linewidth=0.8, linestyle=":")
+    ax.set(xlim=0, ylim=(0, 1))
+    return finish(ax, DAYS, "Cumulative incidence")
+
+
+def prognosis(fit: FatalityFit, ax: Axes | None = None) -> Axes:
+    """The chance of death for a patient still in hospital, day by day."""
+    ax = axes(ax)
+    days = _days(fit)
+    ax.plot(days, fit.death_probability(days), color=RED, label="still in hospital")
+    ax.axhline(fit.theta, color=GREY, linestyle=":", label="on admission (θ)")
+    ax.set(xlim=0, ylim=0)
+    return finish(ax, DAYS, "Chance of eventual death")
+
+
+def profile(fit: FatalityFit, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+    """The profile log-likelihood of θ, its cut-off and the interval that they give."""
+    ax = axes(ax)
+    low, high = fit.interval(level)
+    margin = 0.3 * (high - low)
+    theta = np.linspace(max(low - margin, low / 2), min(high + margin, (1 + high) / 2), 60)
+    drop = ndtri((1 + level) / 2) ** 2 / 2
+    ax.plot(theta, fit.profile(theta) - fit.loglik, color=BLUE, label="profile")
+    ax.axhline(-drop, color=GREY, linestyle="--", linewidth=1)
+    ax.axvspan(low, high, color=BLUE, alpha=0.1, label=f"{level:.0%} interval")
+    peaks = [peak for peak in fit.maxima if theta[0] <= peak.theta <= theta[-1]]
+    heights = [peak.loglik - fit.loglik for peak in peaks]
+    ax.plot([peak.theta for peak in peaks], heights, "o", color=RED, label="maximum")
+    ax.set_ylim(-2.5 * drop, 0.15 * drop)
+    return finish(ax, "Chance of death, θ", "Log-likelihood less its maximum", loc="lower center")
+
+
+def em_path(run: EMRun, ax: Axes | None = None) -> Axes:
+    """θ at each iteration of an EM run."""
+    ax = axes(ax)
+    ax.plot(run.path["theta"], marker="o", markersize=3, label=f"from θ = {run.path['theta'].iloc[0]:.2f}")
+    return finish(ax, "Iteration", "Chance of death, θ")
+
+
+def em_iteration(run: EMRun, iteration: int) -> Axes:
+    """Two panels: one iterate's densities over the patients as its E-step sees them, and the climb so far."""
+    left, right = panels(2)
+    params, patients = Parameters(*run.path.iloc[iteration]), run.patients
+    w, m, _ = e_step(patients.time, patients.outcome, params, resolution=patients.resolution)
+    edges = np.linspace(m.min() - 0.3, m.max() + 0.3, 30)
+    y, waiting = np.linspace(edges[0], edges[-1], 200), patients.outcome == CENSORED
+    for j, code in enumerate((DEATH, RECOVERY)):
+        seen, filled = (np.histogram(m[k, j], edges, weights=w[k, j])[0] for k in (~waiting, waiting))
+        side = 1 - 2 * j  # deaths above the axis, recoveries below
+        left.stairs(side * seen, edges, fill=True, color=COLOURS[code], alpha=0.55, label=NAMES[code])
+        left.stairs(side * (seen + filled), edges, baseline=side * seen, fill=True, color=COLOURS[code], alpha=0.2)
+        mu, sigma = params[1 + 2 * j : 3 + 2 * j]
+        share = (params.theta, 1 - params.theta)[j] * len(w) * (edges[1] - edges[0])
+        left.plot(
+            y,
+            side * share * np.exp(-(((y - mu) / sigma) ** 2) / 2 - LOG_ROOT_TWO_PI) / sigma,
+            color=COLOURS[code],
+        )
+    left.yaxis.set_major_formatter(lambda count, _: f"{abs(count):g}")
+    finish(left, "Log of days since admission", "Patients", title=f"θ = {params.theta:.3f}", loc="lower left")
+    right.plot(run.history[:61], color=GREY)
+    right.plot(iteration, run.history[iteration], "o", color=RED, markersize=9)
+    return finish(right, "Iteration", "Log-likelihood", title=f"{run.history[iteration]:.2f}")
+
+
+def evidence(median: float = 10, sigma: float = 0.7) -> Axes:
+    """Two panels: who is left in hospital when θ = 0.3, and the share of them who will die."""
+    left, right = panels(2)
+    days = np.linspace(0.1, 60, 200)
+    dying = 0.3 * ndtr(np.log(median / days) / sigma)
+    recovering = 0.7 * ndtr((3.0 - np.log(days)) / 0.45)
+    left.stackplot(days, dying, recovering, colors=[RED, BLUE], labels=["will die", "will recover"], alpha=0.7)
+    finish(left, DAYS, "Share still in hospital")
+    right.plot(days, dying / (dying + recovering), color=RED, label="still in hospital")
+    right.axhline(0.3, color=GREY, linestyle=":", label="on admission (θ)")
+    right.set_ylim(0, 1)
+    return finish(right, DAYS, "Chance of eventual death", loc="upper left")
