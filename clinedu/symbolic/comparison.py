@@ -53,7 +53,8 @@ class Counterexample(dict[str, float]):
 class Comparison:
     """`outcome` is "equal", "different", "nowhere" (the left is real nowhere) or "undecided".
 
-    `narrower` is a point at which the right side is real and the left is not.
+    `narrower` is a point at which the right side is real and the left is not. After a difference, `trial`
+    and its `witnesses` serve to look for the cause.
     """
 
     outcome: str
@@ -61,7 +62,8 @@ class Comparison:
     counterexample: Counterexample | None = None
     narrower: Counterexample | None = None
     reason: str = ""
-    witnesses: list[Point] = field(default_factory=list, compare=False)
+    trial: "Trial | None" = None
+    witnesses: list[Point] = field(default_factory=list)
 
 
 def compare(
@@ -266,7 +268,7 @@ class Trial:
             narrower = pole
         if tally["agreed"] >= needed:
             if self.up_to == "factor" and (flaw := self._not_positive(witnesses)):
-                return Comparison("different", counterexample=self.described(flaw), witnesses=witnesses)
+                return Comparison("different", counterexample=self.described(flaw), reason="its factor is not positive")
             return Comparison("equal", tally["agreed"], narrower=narrower)
         if not tally["agreed"] and not tally["unknown"] and narrower is not None:
             return Comparison("nowhere", counterexample=narrower)
@@ -314,7 +316,7 @@ class Trial:
         found = self.described(point)
         if self.up_to:
             found.second = self.described(self.twin(point))
-        return Comparison("different", counterexample=found, witnesses=witnesses)
+        return Comparison("different", counterexample=found, trial=self, witnesses=witnesses)
 
     def described(self, point: Point) -> Counterexample:
         """The point, and both values there."""

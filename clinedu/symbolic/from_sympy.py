@@ -1,5 +1,6 @@
 """Sympy objects as expression trees. Symbols match by name, whatever their assumptions."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -8,11 +9,12 @@ from sympy.core.function import AppliedUndef
 from clinedu.errors import InputError
 from clinedu.symbolic import tree
 from clinedu.symbolic.balls import FUNCTIONS
-from clinedu.symbolic.tree import ONE, ZERO, Node, add, canonical, div, fn, mul, neg, num, sym
+from clinedu.symbolic.setting import name_of_key
+from clinedu.symbolic.tree import ONE, ZERO, Node, add, div, fn, mul, neg, num, sym
 
 _RENAMED = {
     "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil", "gamma": "Gamma", "loggamma": "lgamma",
-    "Or": "max", "And": "min",
+    "Or": "max",
 }  # fmt: skip
 _CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.oo: "inf"}
 
@@ -25,9 +27,7 @@ class Placeholder(sp.Dummy):
 
 def name_of(symbol: Any) -> str:
     """The canonical name of a symbol, an indexed symbol, a function or a string."""
-    if isinstance(symbol, sp.Indexed):
-        return canonical(f"{symbol.base}_{''.join(map(str, symbol.indices))}")
-    return canonical(getattr(symbol, "name", None) or str(symbol))
+    return name_of_key(getattr(symbol, "name", symbol))
 
 
 def implied_domains(*expressions: Any) -> dict[str, str]:
@@ -48,6 +48,13 @@ def from_sympy(expression: Any) -> Node:
         e = sp.sympify(expression, strict=True)
     except sp.SympifyError:
         raise InputError(f"Expected a sympy expression or a number; got {type(expression).__name__}.") from None
+    if not isinstance(e, sp.Basic) or getattr(e, "is_Matrix", False):
+        raise InputError("Give a vector or matrix one entry at a time.")
+    return _converted(e)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _converted(e: Any) -> Node:
     if isinstance(e, Placeholder):
         return e.tree
     if isinstance(e, sp.Symbol | sp.Indexed | sp.Idx):
@@ -121,7 +128,7 @@ def _product(e: sp.Expr) -> Node:
 def _applied(e: Any) -> Node:
     kind = type(e).__name__
     name = _RENAMED.get(kind, kind)
-    known = ("Indicator", "UnevaluatedExpr", "Not", "KroneckerDelta", "Heaviside", "polygamma")
+    known = ("And", "Indicator", "UnevaluatedExpr", "Not", "KroneckerDelta", "Heaviside", "polygamma")
     if not (name in FUNCTIONS or kind in known or isinstance(e, AppliedUndef) or e.is_Relational):
         if e is sp.I:
             raise InputError("sympy.I is the imaginary unit. For a variable, use sympy.Symbol('I').")
@@ -135,6 +142,8 @@ def _applied(e: Any) -> Node:
         return Node("rel", args, e.rel_op.replace("==", "="))
     if kind in ("Indicator", "UnevaluatedExpr"):
         return args[0]
+    if kind == "And":
+        return mul(*args)
     if kind == "Not":
         return add(ONE, neg(args[0]))
     if kind == "KroneckerDelta":

@@ -24,12 +24,16 @@ def entry_for(table: Mapping[str, T], name: str) -> tuple[T, dict[str, str]] | N
     return None
 
 
+def name_of_key(key: Any) -> str:
+    """The canonical name of a string, or of a sympy symbol, function or indexed symbol."""
+    return canonical(str(key).replace("[", "_").removesuffix("]").removeprefix("_"))
+
+
 def domains_of(assume: Mapping[Any, Any] | None) -> dict[str, Domain]:
     """The domains that `assume` states. Its keys are names or sympy symbols."""
     if assume is not None and not isinstance(assume, Mapping):
         raise InputError("assume must map names to domains, as in {'sigma': 'positive'}.")
-    names = {canonical(str(key).replace("[", "_").removesuffix("]")): given for key, given in (assume or {}).items()}
-    return {name: Domain.parse(name, given) for name, given in names.items()}
+    return {name_of_key(key): Domain.parse(str(key), given) for key, given in (assume or {}).items()}
 
 
 @dataclass
@@ -75,7 +79,7 @@ class Setting:
 
     def constrain(self, condition: Node) -> None:
         """Record an inequality, or that some variables add up to one."""
-        if condition.op == "fn" and condition.text == "min":
+        if condition.op == "mul":
             for part in condition.args:
                 self.constrain(part)
         elif condition.op == "rel" and condition.text == "=":

@@ -1,0 +1,535 @@
+"""Tokens as a tree, by recursive descent. Nothing is ever evaluated, as Python or otherwise.
+
+    condition  = comparison (("and" | "or") comparison)*
+    comparison = sum (("<" | "<=" | "=" | ...) sum)*
+    sum        = term (("+" | "-") term)*
+    term       = signed (("*" | "/") signed)*
+    signed     = ("+" | "-")* factor factor*          side by side is a product
+    factor     = atom ("^" exponent | "!" | "%" | "_+")*
+
+What a grammar file could not say is why this is written by hand: which bar opens an absolute value,
+where a sum or an integrand ends, that ``\\frac12`` splits a number, and what to ask when unsure.
+"""
+
+from collections.abc import Callable
+
+from clinedu.answers import builtins
+from clinedu.answers.notation import Notation
+from clinedu.answers.tokens import Scanner, Token
+from clinedu.answers.verdict import Unreadable
+from clinedu.answers.vocabulary import INVERSE, PREFIX_FUNCTIONS
+from clinedu.symbolic import printing, tree
+from clinedu.symbolic.setting import entry_for
+from clinedu.symbolic.tree import ONE, TWO, ZERO, LimitReached, Node, add, div, fn, mul, neg, num, power, sym
+
+DEEPEST = 40
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉"}
+_STARTS = frozenset({"num", "name", "call", "func", "const", "big", "frac", "binom", "root", "√", "∂", *_CLOSERS})
+_RELATIONS = ("<", "<=", ">", ">=", "=", "!=")
+_NEED_SYMBOLS = ("P", "Pr", "Var", "var")
+
+
+def is_condition(node: Node) -> bool:
+    """Whether the tree is a relation, or several joined by "and"."""
+    return node.op == "rel" or (node.op == "mul" and all(map(is_condition, node.args)))
+
+
+def parse(text: str, notation: Notation, start: int = 0, end: int | None = None, *, condition: bool = False) -> Node:
+    """The tree of `text[start:end]`, all of which must be one expression or, if asked for, a condition."""
+    parser = Parser(text, Scanner(text, notation, start, end).tokens(), notation)
+    node = parser.condition() if condition else parser.sum()
+    if parser.next.kind != "end":
+        raise parser.unexpected()
+    return node
+
+
+class Parser:
+    """One pass over the tokens."""
+
+    def __init__(self, text: str, tokens: list[Token], notation: Notation) -> None:
+        self.text, self.tokens, self.notation = text, tokens, notation
+        self.at = self.depth = self.bars = self.integrals = 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    def peek(self, ahead: int) -> Token:
+        return self.tokens[min(self.at + ahead, len(self.tokens) - 1)]
+
+    def take(self) -> Token:
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def accept(self, *kinds: str) -> bool:
+        """Consume these kinds of token if they come next, in this order."""
+        if all(self.peek(k).kind == kind for k, kind in enumerate(kinds)):
+            self.at += len(kinds)
+            return True
+        return False
+
+    def error(self, message: str, token: Token | None = None) -> Unreadable:
+        return Unreadable(message, self.text, (token or self.next).start)
+
+    def unexpected(self) -> Unreadable:
+        token, before = self.next, self.tokens[self.at - 1] if self.at else None
+        after = self.text[before.start : before.end] if before else ""
+        if token.kind == "end":
+            return (
+                self.error(f"Something is missing after the last {after}.", before)
+                if before
+                else Unreadable("Nothing was typed.")
+            )
+        if token.kind in _CLOSERS.values():
+            if before and before.kind in (*_CLOSERS, "+", "-", "*", "/", "^", ","):
+                return self.error(f"Something is missing between {after} and {token.text}.")
+            return self.error(f"This {token.text} closes a bracket that was never opened.")
+        if token.kind == "," and before and before.kind == self.peek(1).kind == "num":
+            return self.error("A comma in a number is ambiguous. Use a point for decimals, and nothing for thousands.")
+        if token.kind == ",":
+            return self.error("A comma cannot stand here. Give one expression.")
+        if token.kind in _RELATIONS:
+            return self.error(
+                f"An expression was expected, not a statement with {token.text}. An indicator is 1{{x > 0}}."
+            )
+        where = f"follow {after}" if before else "come first"
+        return self.error(f"{self.text[token.start : token.end].strip()} cannot {where}.")
+
+    def close(self, opener: Token) -> None:
+        if self.accept(_CLOSERS[opener.kind]):
+            return
+        if self.next.kind == "end":
+            raise self.error(f"This {opener.text} is never closed.", opener)
+        if self.next.kind in _CLOSERS.values():
+            raise self.error(f"A {opener.text} is closed by {self.next.text}.")
+        raise self.unexpected()
+
+    def nested(self, read: Callable[[], Node]) -> Node:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            raise LimitReached(f"it is nested more than {DEEPEST} deep")
+        node = read()
+        self.depth -= 1
+        return node
+
+    def condition(self) -> Node:
+        node = self.comparison()
+        while is_condition(node) and self.next.kind in ("and", "or"):
+            joiner, other = self.take(), self.comparison()
+            if not is_condition(other):
+                raise self.error(f"'{joiner.text}' joins two conditions, as in x > 0 and y > 0.", joiner)
+            node = mul(node, other) if joiner.kind == "and" else Node("rel", (ZERO, add(node, other)), "<")
+            if self.next.kind in ("and", "or") and self.next.kind != joiner.kind:
+                raise self.error("Use brackets where 'and' and 'or' are mixed.")
+        return node
+
+    def comparison(self) -> Node:
+        left, links = self.sum(), []
+        while self.next.kind in _RELATIONS:
+            sign, right = self.take().kind, self.sum()
+            links.append(
+                Node("rel", (right, left), sign.replace(">", "<")) if ">" in sign else Node("rel", (left, right), sign)
+            )
+            left = right
+        return mul(*links) if links else left
+
+    def sum(self) -> Node:
+        terms = [self.term()]
+        while self.next.kind in ("+", "-"):
+            terms.append(neg(self.term()) if self.take().kind == "-" else self.term())
+        return add(*terms)
+
+    def term(self, index: str | None = None) -> Node:
+        """With an `index`, this is the body of a sum, and ends before any last factors that are free of it."""
+        steps = [(self.at, "*", self.signed())]
+        while self.next.kind in ("*", "/"):
+            at, sign = self.at, self.take()
+            if sign.kind == "*":
+                steps.append((at, "*", self.signed()))
+            elif derivative := self.derivative(steps[-1][2], self.differentials):
+                steps[-1] = (*steps[-1][:2], derivative)
+            else:
+                steps.append((at, "/", self.denominator(sign)))
+        while index and len(steps) > 1 and not _mentions(steps[-1][2], index):
+            self.at = steps.pop()[0]
+        if len(steps) > 4 * DEEPEST:
+            raise LimitReached(f"a product in it has more than {4 * DEEPEST} factors")
+        negative = steps[0][2].op == "neg" and len(steps) > 1
+        node = steps[0][2].args[0] if negative else steps[0][2]
+        for _, operation, operand in steps[1:]:
+            node = div(node, operand) if operation == "/" else mul(*_factors(node), operand)
+        return neg(node) if negative else node
+
+    def denominator(self, slash: Token) -> Node:
+        node = self.signed(self.factor)
+        if self.starts_factor():
+            below, rest = printing.text(node, 2), printing.text(self.chain(), 2)
+            raise self.error(
+                f"This could mean .../({below}*{rest}) or (.../{below})*{rest}. Add brackets or a *.", slash
+            )
+        return node
+
+    def signed(self, read: Callable[[], Node] | None = None) -> Node:
+        if self.next.kind in ("+", "-"):
+            negative = self.take().kind == "-"
+            node = self.nested(lambda: self.signed(read))
+            return neg(node) if negative else node
+        return (read or self.chain)()
+
+    def starts_factor(self) -> bool:
+        kind = self.next.kind
+        return (kind in _STARTS and not self.at_differential()) or (
+            kind == "|" and not self.bars and not self.at_given()
+        )
+
+    def at_differential(self) -> bool:
+        if not (self.integrals and self.next[:2] == ("name", "d") and self.peek(1).kind == "name"):
+            return False
+        return not self.notation.is_variable("d") or self.peek(2).kind not in ("name", "func", "call", "^")
+
+    def at_given(self) -> bool:
+        """Whether the bar ahead is that of f(t | I = 1)."""
+        kinds = [self.peek(k).kind for k in range(1, 5)]
+        return kinds[:2] == ["num", ")"] or (kinds[:2] == ["name", "="] and kinds[3] == ")")
+
+    def chain(self) -> Node:
+        factors = [self.factor()]
+        while self.starts_factor():
+            before, token = self.tokens[self.at - 1], self.next
+            if before.kind == token.kind == "num" and factors[-1].op == "num":
+                raise self.error("Two numbers stand side by side. Put an operator between them, or close the gap.")
+            factor = self.factor()
+            if is_condition(factor) and token.kind in _CLOSERS:
+                if factors[-1].text in (*_NEED_SYMBOLS, "e") and before.end == token.start:
+                    raise self.error("Write this probability or expectation out in the question's symbols.", before)
+                if factors[-1] in (ONE, sym("I")):
+                    factors.pop()
+            elif token.kind == "[" and self.text[before.start : before.end] == "E" and before.kind == "const":
+                raise self.error("Write this expectation out in the question's symbols.", before)
+            factors.append(factor)
+        return mul(*factors)
+
+    def factor(self) -> Node:
+        node = self.nested(self.atom)
+        for _ in range(DEEPEST):
+            if self.positive_part():
+                node = fn("max", node, ZERO)
+            elif self.accept("^"):
+                node = power(node, self.exponent())
+            elif self.accept("!"):
+                if self.next.kind == "!":
+                    raise self.error("The double factorial is not read. For a factorial of a factorial, write (n!)!.")
+                node = fn("factorial", node)
+            elif node.op == "num" and self.accept("%"):
+                if self.starts_factor():
+                    raise self.error("% means per cent here. Put * after it for a product.")
+                node = div(node, num(100))
+            else:
+                return node
+        raise LimitReached(f"it is nested more than {DEEPEST} deep")
+
+    def positive_part(self) -> bool:
+        raised = self.next.kind == "^" and self.peek(2).kind not in _STARTS and self.accept("^", "+")
+        braced = any(self.accept(mark, "{", "+", "}") for mark in "_^")
+        return raised or braced or self.accept("_", "+") or self.accept("₊")
+
+    def exponent(self) -> Node:
+        """One signed atom, with any power or factorial of its own."""
+        return self.nested(lambda: self.signed(self.factor))
+
+    def atom(self) -> Node:
+        token = self.next
+        if token.kind not in _STARTS and token.kind != "|":
+            raise self.unexpected()
+        self.take()
+        match token.kind:
+            case "num":
+                return num(token.text)
+            case "name" | "∂":
+                return sym(token.text if token.kind == "name" else "∂")
+            case "const":
+                return Node("const", (), token.text)
+            case "|":
+                self.bars += 1
+                node = self.sum()
+                self.bars -= 1
+                if not self.accept("|"):
+                    raise self.error("This | is never closed. For an absolute value, abs(...) is safest.", token)
+                return fn("abs", node)
+            case "frac":
+                top = self.argument()
+                return self.derivative(top, self.braced_differentials) or div(top, self.argument())
+            case "binom":
+                return fn("binomial", self.argument(), self.argument())
+            case "root":
+                degree = self.atom() if self.next.kind == "[" else TWO
+                node = self.argument()
+                name = {"2": "sqrt", "3": "cbrt"}.get(degree.text if degree.op == "num" else "")
+                return fn(name, node) if name else power(node, div(ONE, degree))
+            case "√":
+                return fn("sqrt", self.nested(self.atom))
+            case "func" | "call":
+                return self.application(token)
+            case "big":
+                return self.integral(token) if token.text == "int" else self.series(token)
+        return self.group(token)
+
+    def group(self, opener: Token) -> Node:
+        outer, self.bars, self.integrals = (self.bars, self.integrals), 0, 0
+        node = self.condition()
+        while is_condition(node) and self.accept(","):
+            node = mul(*_factors(node), self.condition())
+        if self.accept("choose"):
+            node = fn("binomial", node, self.sum())
+        if self.next.kind == "|" and self.tokens[self.at - 1].kind != "|":
+            raise self.error("Write this conditional probability or expectation out in the question's symbols.")
+        self.close(opener)
+        self.bars, self.integrals = outer
+        return {"⌊": fn("floor", node), "⌈": fn("ceil", node)}.get(opener.kind, node)
+
+    def argument(self) -> Node:
+        """An argument of a LaTeX command: a group, or a single digit or name."""
+        token = self.next
+        if token.kind == "num" and token.text[1:].isdigit():
+            self.tokens[self.at] = Token("num", token.text[1:], token.start + 1, token.end)
+            return num(token.text[0])
+        return self.nested(self.atom)
+
+    def arguments(self) -> tuple[list[Node], dict[str, Node], str]:
+        """A bracketed list: its plain entries, its keyword entries, and the j of any "| I = j"."""
+        opener = self.take()
+        outer, self.bars, self.integrals = (self.bars, self.integrals), 0, 0
+        plain: list[Node] = []
+        keywords, given = {}, ""
+        while True:
+            if self.next.kind == "keyword":
+                key = self.take().text
+                keywords[key] = self.truth() if key == "lower.tail" else self.sum()
+            elif plain and self.accept("(", "name", ","):  # the (i, 1, n) of a sum or integral
+                plain += [sym(self.peek(-2).text), self.sum()]
+                plain += [self.sum()] if self.accept(",") else []
+                self.close(opener._replace(kind="(", text="("))
+            elif plain and self.accept("name", "="):  # or its i = 1..n
+                plain += [sym(self.peek(-2).text), self.sum()]
+                if not (self.accept("..") or self.accept(":")):
+                    raise self.error("Give the range as i = 1..n.")
+                plain.append(self.sum())
+            else:
+                plain.append(self.condition())
+            if not self.accept(","):
+                break
+        if self.next.kind == "|" and self.at_given():
+            self.at += 1 if self.peek(1).kind == "num" else 3
+            given = self.take().text
+        self.close(opener)
+        self.bars, self.integrals = outer
+        return plain, keywords, given
+
+    def truth(self) -> Node:
+        start = self.next.start
+        while self.next.kind in ("name", "const", "call"):
+            self.take()
+        word = self.text[start : self.next.start].strip()
+        if word not in ("T", "TRUE", "F", "FALSE"):
+            raise self.error("lower.tail is TRUE or FALSE.")
+        return ONE if word[0] == "T" else ZERO
+
+    def application(self, token: Token) -> Node:
+        name, primes, exponent, base = token.text, 0, None, None
+        while self.accept("'"):
+            primes += 1
+        if name == "log" and self.accept("_"):
+            base = self.nested(self.atom)
+        if self.accept("^"):
+            exponent = self.signed(lambda: self.nested(self.atom))
+        if exponent == neg(ONE):
+            if token.kind == "call" or name not in INVERSE:
+                raise self.error(
+                    f"{name}^-1 could be an inverse or a reciprocal. For the latter, write 1/{name}(...).", token
+                )
+            name, exponent = INVERSE[name], None
+        if self.next.kind in ("(", "[", "{"):
+            plain, keywords, given = self.arguments()
+        elif token.kind == "func" and name in PREFIX_FUNCTIONS.values() and self.next.kind in (*_STARTS, "|", "-"):
+            plain, keywords, given = [self.bare_argument()], {}, ""
+        else:
+            raise self.error(f"{name} is a function, so it needs an argument, as in {name}(...).", token)
+        if primes > 3 or (primes and len(plain) != 1):
+            raise self.error("A function of one argument may have up to three primes.", token)
+        at = plain[0]
+        try:
+            node = self.applied(
+                token, name, [sym("ξ")] if primes else plain + [base] * (base is not None), keywords, given
+            )
+        except Unreadable as error:
+            raise self.error(str(error), token) from None
+        for order in range(primes, 0, -1):
+            node = Node("diff", (node, at if order == 1 else sym("ξ")), "ξ")
+        if primes:
+            fresh = at.text if at.op == "sym" else next(c for c in "uvxyw" if not self.notation.knows(c) or c == "w")
+            node = tree.rebuilt(node, lambda part: part._replace(text=fresh) if part.text == "ξ" else part)
+        return node if exponent is None else power(node, exponent)
+
+    def applied(self, token: Token, name: str, plain: list, keywords: dict[str, Node], given: str) -> Node:
+        if token.kind == "func":
+            if given:
+                raise Unreadable(f"{name} cannot be conditioned with |.")
+            return self.mean(plain[0]) if name == "mean" and len(plain) == 1 else builtins.apply(name, plain, keywords)
+        name += given if "_" in name or not given else f"_{given}"
+        count = (entry_for(self.notation.functions, name) or [None])[0]
+        if keywords or count not in (None, len(plain)):
+            raise Unreadable(f"{name} takes {count or 1} argument(s) here.")
+        return Node("call", tuple(plain), name)
+
+    def bare_argument(self) -> Node:
+        """The argument in ``ln t``: the next factor, or a number with the names after it, as in ``log 2π``."""
+        factors = [self.signed(self.factor)]
+        while factors[0].op == "num" and self.next.kind in ("name", "const") and not self.at_differential():
+            factors.append(self.factor())
+        return mul(*factors)
+
+    def differentials(self) -> list[Node] | None:
+        """The x, y of ``∂x ∂y`` or ``dx^2`` ahead."""
+        variables: list[Node] = []
+        while (self.next.kind == "∂" or self.next[:2] == ("name", "d")) and self.peek(1).kind in ("name", "("):
+            if self.next.kind != "∂" and self.peek(1).kind == "(":
+                break
+            self.take()
+            variable, times = self.nested(self.atom), 1
+            if self.accept("^"):
+                order = self.nested(self.atom)
+                times = int(order.text) if order.op == "num" and order.text in ("2", "3") else 0
+            if not times:
+                return None
+            variables += [variable] * times
+        return variables
+
+    def braced_differentials(self) -> list[Node] | None:
+        variables = self.differentials() if self.accept("{") else None
+        return variables if self.accept("}") else None
+
+    def derivative(self, top: Node, below: Callable[[], list[Node] | None]) -> Node | None:
+        """The derivative that `top` begins, if it is a d or ∂ with differentials below it."""
+        if top.op == "neg":
+            found = self.derivative(top.args[0], below)
+            return found and neg(found)
+        factors = _factors(top)
+        marks = [k for k, f in enumerate(factors) if (f.args[0] if f.op == "pow" else f) in (sym("d"), sym("∂"))]
+        if not marks:
+            return None
+        start, mark = self.at, factors[marks[-1]]
+        before, body = factors[: marks[-1]], factors[marks[-1] + 1 :]
+        order = mark.args[1] if mark.op == "pow" else ONE
+        variables = below()
+        plain_d = sym("d") in tree.walk(mark) and self.notation.is_variable("d")
+        if not variables or (plain_d if body else not self.starts_factor()):
+            self.at = start
+            return None
+        if order == ONE and len(variables) == 2 and variables[0] == variables[1]:
+            variables = [power(variables[0], TWO)]  # ∂/∂σ² is with respect to the variance
+        if order != num(len(variables)):
+            raise self.error("The order of this derivative differs above and below the line.")
+        node = mul(*body) if body else self.chain() if self.next.kind in _CLOSERS else self.term()
+        try:
+            return mul(*before, builtins.apply("diff", [node, *variables], {}))
+        except Unreadable as error:
+            raise self.error(str(error)) from None
+
+    def limit(self) -> Node:
+        return self.signed(lambda: self.nested(self.atom))
+
+    def integral(self, token: Token) -> Node:
+        if self.next.kind == "(":
+            return self.application(token._replace(kind="func", text="integrate"))
+        limits = {}
+        while self.next.kind in ("_", "^"):
+            side = self.take().kind
+            limits[side] = self.limit()
+        if len(limits) != 2:
+            raise self.error("An integral needs both limits, as in int_0^c f(t) dt.", token)
+        self.integrals += 1
+        body = ONE if self.at_differential() else self.sum()
+        if not self.at_differential():
+            raise self.error("This integral needs to end with its variable, as in dt.", token)
+        self.integrals -= 1
+        self.take()
+        return Node("int", (body, limits["_"], limits["^"]), self.take().text)
+
+    def series(self, token: Token) -> Node:
+        index, low, high, only = None, None, None, None
+        while self.next.kind in ("_", "^"):
+            if self.take().kind == "^":
+                high = self.limit()
+            else:
+                index, low, top, only = self.index_range()
+                high = top or high
+        called = self.next.kind == "(" and self.text[token.start].isalpha() and self.peek(-1).end == self.next.start
+        start = self.at
+        if called:
+            plain, _, _ = self.arguments()
+            if self.next.kind == "^" and len(plain) == 1:
+                raise self.error("Is the power inside or outside the sum? Write sum((...)^2) or (sum(...))^2.")
+            if len(plain) == 4 and plain[1].op == "sym" and index is None:
+                index, low, high = plain[1].text, plain[2], plain[3]
+            elif len(plain) == 2 and plain[1].op == "sym" and index is None:
+                index = plain[1].text
+            elif len(plain) != 1:
+                raise self.error("Write a sum as sum(x_i) or sum(x_i, (i, 1, n)).", token)
+            body = plain[0]
+        if not called or (len(plain) == 1 and index):
+            self.at = start
+            body = self.term(index or "i")
+        if index is None:
+            body, index = self.indexed(body, token)
+        if len(index) != 1:
+            raise self.error("The index of a sum or product is one letter.", token)
+        if only is not None:
+            body = mul(only, body) if token.text == "sum" else Node("if", (only, body, ONE))
+        usual = self.notation.limits_of(index)
+        return Node(token.text, (body, low or usual[0], high or usual[1]), index)
+
+    def index_range(self) -> tuple[str, Node | None, Node | None, Node | None]:
+        """What stands under a sum: its index, any limits, and any condition as in ``i: d_i = 1``."""
+        opener = self.take() if self.next.kind in ("{", "(") else None
+        if self.next.kind != "name":
+            raise self.error("A sum needs an index letter here, as in sum_{i=1}^n.")
+        index, low, high, only = self.next.text, None, None, None
+        if opener and self.peek(1).kind in ("<", "<=", ">", ">=", "!="):
+            only = self.condition()
+        else:
+            self.take()
+        if self.accept("="):
+            low = self.sum() if opener else self.limit()
+            high = self.sum() if opener and self.accept("..") else None
+        if opener:
+            only = self.condition() if self.accept(":") or self.accept("|") or self.accept(",") else only
+            if only is not None and not is_condition(only):
+                raise self.error("Use one sum for each index.")
+            self.close(opener)
+        return index, low, high, only
+
+    def indexed(self, body: Node, token: Token) -> tuple[Node, str]:
+        """The body of a sum typed with no index, and its index. As in numpy, ``w*m`` stands for w_i m_i."""
+        vectors = {
+            tree.split(name)[0]: sym(name)
+            for name in self.notation.variables
+            if name.endswith("_i") and not self.notation.is_variable(name[:-2])
+        }
+        body = tree.substituted(body, vectors)
+        found = tree.free_indices(body)
+        if "i" not in found and len(found) != 1:
+            raise self.error("Say which index this runs over, as in sum_i.", token)
+        return body, "i" if "i" in found else found.pop()
+
+    def mean(self, body: Node) -> Node:
+        body, index = self.indexed(body, self.peek(-1))
+        low, high = self.notation.limits_of(index)
+        return div(Node("sum", (body, low, high), index), high if low == ONE else add(high, neg(low), ONE))
+
+
+def _factors(node: Node) -> tuple[Node, ...]:
+    return node.args if node.op == "mul" else (node,)
+
+
+def _mentions(node: Node, index: str) -> bool:
+    return index in tree.free_indices(node) or index in tree.free_names(node)
