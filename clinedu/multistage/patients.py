@@ -1,0 +1,169 @@
+"""A table with one row a patient, read into how far each went and what was decided."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clinedu.columns import YES_NO, blank, coded, empty_rows_note, named, numbers, rows, tidy
+from clinedu.covariates import Encoding, gather_with
+from clinedu.errors import InputError, NoEstimateError, listing
+from clinedu.multistage.intervals import Intervals, Stage
+
+VOCABULARY = YES_NO | {"positive": 1, "present": 1, "negative": 0, "absent": 0}
+LABELS = ("called 0", "sent on", "called 1")
+MOST_STAGES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Which columns of a table mean what. `ends` counts the features that are known after each stage."""
+
+    features: tuple[Any, ...]
+    ends: tuple[int, ...]
+    decision: Any
+    reached: Any
+    decisions: Mapping[Any, Any] | None
+
+    @classmethod
+    def of(cls, stages: Any, decision: Any, reached: Any, decisions: Mapping[Any, Any] | None) -> "Layout":
+        """Check the arguments that every multistage fit takes."""
+        lists = list | tuple | pd.Index | np.ndarray
+        if not (isinstance(stages, lists) and len(stages) and all(isinstance(s, lists) and len(s) for s in stages)):
+            raise InputError(
+                f'stages must list the new features of each stage, as in [["age", "alt"], ["duct"]]; got {stages!r}.'
+            )
+        if len(stages) > MOST_STAGES:
+            raise InputError(f"There are {len(stages):,} stages, and the limit is {MOST_STAGES}.")
+        features = tuple(name for stage in stages for name in stage)
+        if any(np.ndim(name) for name in (decision, reached, *features)):
+            raise InputError("Give the names of columns in data for stages, decision and reached, not their values.")
+        used = pd.Index([*features, decision])
+        if used.has_duplicates:
+            raise InputError(
+                f"{listing(used[used.duplicated()].unique())} is named more than once. List a feature only at the "
+                "stage that collects it, as later stages keep it, and do not list the decision as a feature."
+            )
+        return cls(features, tuple(np.cumsum([len(stage) for stage in stages]).tolist()), decision, reached, decisions)
+
+    @property
+    def stage_of(self) -> np.ndarray:
+        """The stage, counted from 0, that collects each feature."""
+        return np.repeat(np.arange(len(self.ends)), np.diff(self.ends, prepend=0))
+
+    @property
+    def cutoff_names(self) -> list[str]:
+        """L1, U1, ..., CK."""
+        return [f"{end}{k}" for k in range(1, len(self.ends)) for end in "LU"] + [f"C{len(self.ends)}"]
+
+    def read(self, data: pd.DataFrame, encoding: Encoding | None = None) -> "Patients":
+        """The patients in a table. Give the `encoding` of an earlier table to score these with its model."""
+        if not isinstance(data, pd.DataFrame):
+            raise InputError(f"data must be a pandas DataFrame with one row a patient; got {type(data).__name__}.")
+        table = pd.concat([named(data, name) for name in self.features], axis=1, keys=self.features)
+        others = {"decision": self.decision} | ({} if self.reached is None else {"reached": self.reached})
+        table, found, dropped = gather_with(table, **{key: named(data, name) for key, name in others.items()})
+        reached = self._reached(table, found.get("reached"))
+        if self.reached is not None:
+            table = table.where(self.stage_of < reached[:, None])
+        if encoding is None:
+            encoding, x = Encoding.learn(table, allow_blank=True)
+        else:
+            x = encoding.matrix(table, allow_blank=True)
+        decision = coded(found["decision"], VOCABULARY, self.decisions, keyword="decisions", meanings=(1, 0))
+        if not self.decisions and {-1, 0} <= set(map(tidy, found["decision"].unique())):
+            raise InputError(f"Column {self.decision!r} has both -1 and 0. If both mean no, give decisions={{-1: 0}}.")
+        return Patients(self, encoding, x, reached, decision, empty_rows_note(dropped))
+
+    def _reached(self, table: pd.DataFrame, stated: pd.Series | None) -> np.ndarray:
+        missing, last = np.array([blank(column) for _, column in table.items()]), len(self.ends)
+        if stated is None:
+            reached = np.ones(len(table), dtype=int)
+            for stage, gaps in zip(self.stage_of, missing, strict=True):
+                reached[~gaps] = stage + 1
+        else:
+            reached = numbers(stated)
+            if (bad := ~np.isin(reached, np.arange(1, last + 1))).any():
+                raise InputError(f"Column {stated.name!r} must be a stage from 1 to {last}: see {rows(stated, bad)}.")
+        owed = missing & (self.stage_of[:, None] < reached)
+        if owed.any():
+            stage = self.stage_of[owed.any(axis=1)][0]
+            gaps = [j for j in np.flatnonzero(owed.any(axis=1)) if self.stage_of[j] == stage]
+            places = "; ".join(f"{self.features[j]!r} is blank in {rows(table, owed[j])}" for j in gaps[:8])
+            advice = ", or give the last stage that counts for each patient as reached=" * bool(
+                stage and stated is None
+            )
+            raise InputError(
+                f"Stage {stage + 1} is only partly recorded for patients who reached it: {places}. "
+                f"Fill or remove those rows{advice}."
+            )
+        return reached.astype(int)
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """The design matrix (NaN where never collected), the last stage reached (from 1), and the decision there."""
+
+    layout: Layout
+    encoding: Encoding
+    x: np.ndarray
+    reached: np.ndarray
+    decision: np.ndarray
+    notes: tuple[str, ...]
+
+    @property
+    def widths(self) -> list[int]:
+        """How many columns of `x` are known after each stage."""
+        return np.searchsorted(self.encoding.owners, self.layout.ends).tolist()
+
+    @property
+    def names(self) -> list[str]:
+        """The joint model's parameters."""
+        return [*self.encoding.names, *self.layout.cutoff_names]
+
+    def labels(self, stage: int) -> tuple[np.ndarray, np.ndarray]:
+        """Who reached a stage (counted from 0), and their places in `LABELS` there."""
+        who = np.flatnonzero(self.reached > stage)
+        return who, np.where(self.reached[who] > stage + 1, 1, 2 * self.decision[who])
+
+    @property
+    def counts(self) -> pd.DataFrame:
+        """How many patients had each label at each stage."""
+        stages = pd.RangeIndex(1, len(self.layout.ends) + 1, name="stage")
+        return pd.DataFrame([np.bincount(self.labels(k - 1)[1], minlength=3) for k in stages], stages, list(LABELS))
+
+    def stages(self) -> list[Stage]:
+        """Each stage as an ordinal regression, provided that it has all its labels."""
+        found = []
+        for k, width in enumerate(self.widths):
+            (who, label), last = self.labels(k), k == len(self.widths) - 1
+            tally = np.bincount(label, minlength=3)
+            if lacking := [LABELS[j] for j in range(3) if not tally[j] and not (last and j == 1)]:
+                here = listing(
+                    name for name, s in zip(self.layout.features, self.layout.stage_of, strict=True) if s == k
+                )
+                raise NoEstimateError(
+                    f"At stage {k + 1} ({here}), no patient is {' or '.join(lacking)}, so its cut-offs have no "
+                    f"estimate. Check column {self.layout.decision!r}, and that later features are blank where they "
+                    "were not collected, or merge this stage with its neighbour."
+                )
+            x = self.x[:, :width] if k == 0 else self.x[who, :width]
+            found.append(Stage(x, label // 2 if last else label, 2 if last else 3, who))
+        return found
+
+    def intervals(self) -> Intervals:
+        """The rows of the joint likelihood."""
+        return Intervals.of(self.stages())
+
+
+def read(
+    data: pd.DataFrame,
+    stages: Sequence[Sequence[Any]],
+    decision: Any,
+    reached: Any,
+    decisions: Mapping[Any, Any] | None,
+) -> Patients:
+    """The patients in a table, from the arguments of `clinedu.multistage.fit`."""
+    return Layout.of(stages, decision, reached, decisions).read(data)
