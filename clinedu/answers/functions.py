@@ -43,20 +43,20 @@ def _bounded(function: Callable[..., Any], args: tuple) -> Any:
         sys.settrace(before)
 
 
-def same_values(found: Any, expected: Any, rtol: float) -> bool:
+def same_values(found: Any, expected: Any, rtol: float, atol: float = 1e-12) -> bool:
     """Whether two results agree: numbers, arrays, or tuples and mappings of them."""
     if isinstance(expected, Mapping):
         keys = isinstance(found, Mapping) and found.keys() == expected.keys()
-        return keys and all(same_values(found[key], expected[key], rtol) for key in expected)
+        return keys and all(same_values(found[key], expected[key], rtol, atol) for key in expected)
     try:
         if isinstance(expected, tuple):
-            return len(found) == len(expected) and all(map(same_values, found, expected, [rtol] * len(expected)))
+            return all(same_values(*pair, rtol, atol) for pair in zip(found, expected, strict=True))
         if np.asarray(expected).dtype.kind in "UO":
             return np.array_equal(found, expected)
         found, expected = np.asarray(found, dtype=float).squeeze(), np.asarray(expected, dtype=float).squeeze()
     except (TypeError, ValueError):
         return False
-    return found.shape == expected.shape and np.allclose(found, expected, rtol=rtol, atol=1e-12, equal_nan=True)
+    return found.shape == expected.shape and np.allclose(found, expected, rtol=rtol, atol=atol, equal_nan=True)
 
 
 def _brief(value: Any) -> str:

@@ -14,6 +14,11 @@ LOOKS = {
     "wrong": ("✗", "Not right", "#D55E00"),
     "unreadable": ("?", "Could not be read", "#E69F00"),
     "undecided": ("…", "Not decided", "#888888"),
+    # These describe a part of a question, and never come from the checker.
+    "read": ("•", "Recorded", "#0072B2"),
+    "blank": ("•", "Not answered", "#888888"),
+    "written": ("✎", "Recorded", "#0072B2"),
+    "self-marked": ("✎", "Self-marked", "#0072B2"),
 }
 
 

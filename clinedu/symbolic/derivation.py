@@ -223,4 +223,4 @@ def evaluate(expression: Any, at: Mapping[Any, Any] | None = None, /, **values: 
     """
     if at is not None and not isinstance(at, Mapping):
         raise InputError("Give the values as a mapping from symbols, or as keywords.")
-    return value_at(from_sympy(expression), {name_of(key): value for key, value in (at or {}).items()} | values)
+    return value_at(from_sympy(expression), {**(at or {}), **values})

@@ -9,7 +9,8 @@ from sympy.core.function import AppliedUndef
 from clinedu.errors import InputError
 from clinedu.symbolic import tree
 from clinedu.symbolic.balls import FUNCTIONS
-from clinedu.symbolic.setting import name_of_key
+from clinedu.symbolic.point import value_at
+from clinedu.symbolic.setting import Setting, name_of_key
 from clinedu.symbolic.tree import ONE, ZERO, Node, add, div, fn, mul, neg, num, sym
 
 _RENAMED = {
@@ -23,6 +24,19 @@ class Placeholder(sp.Dummy):
     """A symbol that stands for a ready-made tree, such as a student's earlier answer."""
 
     tree: Node
+    typed: Node
+    setting: Setting
+
+    @classmethod
+    def of(cls, node: Node, setting: Setting) -> "Placeholder":
+        """The symbol for a tree whose defined names have these meanings."""
+        symbol = cls()
+        symbol.tree, symbol.typed, symbol.setting = setting.expanded(node), node, setting
+        return symbol
+
+    def at(self, at: Any = None, /, **values: Any) -> float:
+        """Its value. The arguments are those of `clinedu.symbolic.evaluate`."""
+        return value_at(self.typed, {**(at or {}), **values}, self.setting)
 
 
 def name_of(symbol: Any) -> str:

@@ -13,7 +13,7 @@ from clinedu.errors import InputError
 from clinedu.symbolic import balls, calculus, tree
 from clinedu.symbolic.balls import FUNCTIONS, NAN, NotReal
 from clinedu.symbolic.domains import LAWS, Domain, abstract_function, draw
-from clinedu.symbolic.setting import Setting
+from clinedu.symbolic.setting import Setting, name_of_key
 from clinedu.symbolic.tree import INFINITY, LimitReached, Node
 
 BITS = 256
@@ -290,7 +290,7 @@ _OPERATIONS: dict[str, Callable[[Point, Node], arb]] = {
 }
 
 
-def value_at(node: Node, values: Mapping[str, Any], setting: Setting | None = None) -> float:
+def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = None) -> float:
     """The tree's value as a float, or NaN where it has none.
 
     `values` holds numbers, Python functions for abstract ones, and sequences for indexed names, whose
@@ -308,7 +308,7 @@ def value_at(node: Node, values: Mapping[str, Any], setting: Setting | None = No
             fixed[f"{name}_{subscript}" if subscript else name] = value
 
     for name, value in values.items():
-        record(tree.canonical(name), value)
+        record(name_of_key(name), value)
     given = setting or Setting()
     kept = Setting(
         symbols={name: body for name, body in given.symbols.items() if name not in fixed},

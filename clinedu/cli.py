@@ -1,0 +1,129 @@
+"""The ``clinedu`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
+
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from clinedu.errors import InputError, counted
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+EXIT_CODES = {"right": 0, "wrong": 1, "unreadable": 3, "undecided": 4}
+
+
+class Refusal(click.ClickException):
+    """Bad input, reported without a traceback."""
+
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """The subcommands, with bad input and unusable files turned into a plain message."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise Refusal(str(error)) from None
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="clinedu")
+def main() -> None:
+    """A course in clinical statistics that checks its formulas, and yours."""
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, metavar="[DIR] [JUPYTER OPTIONS]", type=click.UNPROCESSED)
+@click.option("--copy-only", is_flag=True, help="Copy or refresh the course, and do not start JupyterLab.")
+def lab(arguments: tuple[str, ...], copy_only: bool) -> None:
+    """Copy the course to DIR and open it in JupyterLab.
+
+    DIR is clinedu-course by default. Run this again to refresh the files that you have not changed.
+    Your own work is never overwritten. Options such as --no-browser go to JupyterLab.
+    """
+    from clinedu import course
+
+    named = bool(arguments) and not arguments[0].startswith("-")
+    folder, options = Path(arguments[0] if named else "clinedu-course"), arguments[named:]
+    done = course.copy_to(folder)
+    click.echo(
+        f"The course is in {folder.resolve()}: {counted(len(done.added), 'file')} added, {len(done.updated)} refreshed."
+    )
+    for name, newer in done.kept.items():
+        click.echo(f"Kept your {name}" + (f". The course's newer version is beside it, as {newer}." if newer else "."))
+    if not copy_only:
+        start = f"--LabApp.default_url=/lab/tree/{course.START.as_posix()}"
+        with subprocess.Popen([sys.executable, "-m", "jupyterlab", start, *options], cwd=folder) as server:
+            while server.poll() is None:
+                try:
+                    server.wait()
+                except KeyboardInterrupt:  # JupyterLab has had it too, and asks whether to stop
+                    continue
+        sys.exit(server.returncode)
+
+
+def _pairs(option: str, entries: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in entry for entry in entries):
+        raise InputError(f"{option} takes NAME=VALUE.")
+    return {name.strip(): value for name, _, value in (entry.partition("=") for entry in entries)}
+
+
+@main.command(context_settings={"ignore_unknown_options": True})  # so that an answer may begin with a minus
+@click.argument("answer")
+@click.argument("reference")
+@click.option("--assume", multiple=True, metavar="NAME=DOMAIN", help="Such as sigma=positive or 'y={0,1}'.")
+@click.option("--define", multiple=True, metavar="NAME=FORMULA", help="Such as 'z=(x-mu)/sigma'.")
+@click.option("--given", multiple=True, metavar="CONDITION", help="Such as 'L<U'.")
+@click.option("--up-to", type=click.Choice(["constant", "factor"]), help="Allow one that is free of the parameters.")
+@click.option("--parameters", default="", metavar="NAMES", help="For --up-to, such as mu,sigma.")
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
+def check(
+    answer: str,
+    reference: str,
+    assume: tuple[str, ...],
+    define: tuple[str, ...],
+    given: tuple[str, ...],
+    up_to: str | None,
+    parameters: str,
+    as_json: bool,
+) -> None:
+    """Say whether ANSWER equals REFERENCE.
+
+    The exit code is 0 for right, 1 for wrong, 2 for a fault in the reference or the options, 3 for
+    unreadable and 4 for undecided.
+    """
+    from clinedu import answers
+
+    verdict = answers.check(
+        answer, reference, _pairs("--assume", assume), up_to,
+        parameters=parameters.replace(",", " ").split(), define=_pairs("--define", define), given=given,
+    )  # fmt: skip
+    if as_json:
+        fields = {name: getattr(verdict, name) for name in ("status", "message", "read_as", "latex", "cause")}
+        at = verdict.counterexample
+        point = None if at is None else {name: value if math.isfinite(value) else None for name, value in at.items()}
+        click.echo(json.dumps({**fields, "counterexample": point}))
+    else:
+        click.echo(repr(verdict))
+    sys.exit(EXIT_CODES[verdict.status])
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--seeds", default=20, show_default=True, type=click.IntRange(1, 10_000), help="How many draws to try.")
+def verify(files: tuple[Path, ...], seeds: int) -> None:
+    """Check question files as the bank's are checked."""
+    from clinedu.exercises import catalogue, verification
+
+    failed = False
+    for path in files:
+        faults = verification.verify(catalogue.Source.read(path), seeds=seeds)
+        click.echo("\n".join(faults) or f"{path}: passed")
+        failed = failed or bool(faults)
+    sys.exit(int(failed))

@@ -1,0 +1,144 @@
+"""One student's answers to one question. Marks and follow-through live here, for every use."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from clinedu.answers.verdict import Verdict, as_text
+from clinedu.errors import InputError
+from clinedu.exercises.other_parts import Written
+from clinedu.exercises.question import Question
+
+FOLLOWED = "This follows from your own earlier answer, so it earns its marks by follow-through."
+
+
+def is_blank(answer: Any) -> bool:
+    """Whether nothing was given."""
+    return answer is None or answer is Ellipsis or (isinstance(answer, str) and not answer.strip())
+
+
+@dataclass(frozen=True, repr=False)
+class Mark:
+    """What one part earned.
+
+    Attributes
+    ----------
+    state
+        "right", "follow-through", "wrong", "blank", "unreadable", "undecided", "written" or "self-marked".
+    earned
+        None where the part has not been marked, which is not the same as 0.
+    """
+
+    label: str
+    state: str
+    earned: float | None
+    out_of: float
+    verdict: Verdict
+
+    def __bool__(self) -> bool:
+        return self.earned == self.out_of
+
+    @property
+    def score(self) -> str:
+        """The marks in words."""
+        if self.earned is None:
+            return f"Not marked (out of {self.out_of:g})."
+        by = {"self-marked": ", by your own marking", "follow-through": ", by follow-through"}.get(self.state, "")
+        return f"{self.earned:g} of {self.out_of:g} marks{by}."
+
+    def __repr__(self) -> str:
+        return f"{self.verdict!r}\n{self.score}"
+
+    def _repr_html_(self) -> str:
+        return self.verdict.html(extra=f"<p>{as_text(self.score)}</p>")
+
+
+class Attempt:
+    """Answers to a question's parts, in any order. It stores nothing on disk.
+
+    >>> from clinedu import exercises
+    >>> attempt = Attempt(exercises.get("cambridge-2010-37-5"))
+    >>> attempt.answer("mean", "mu - sigma*psi(z)").earned
+    0
+    >>> attempt.answer("second-moment", "(mu - sigma*psi(z))^2 + sigma^2*(1 - psi(z)*(psi(z) - z))").state
+    'follow-through'
+    """
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.answers: dict[str, Any] = {}
+        self.ticks: dict[str, list[int]] = {}
+        self._verdicts: dict[str, Verdict] = {}
+
+    def record(self, label: str, answer: Any) -> None:
+        """Take an answer without marking it yet."""
+        self.answers[self.question[label].label] = answer
+        self._verdicts.pop(label, None)
+
+    def answer(self, label: str, answer: Any) -> Mark:
+        """Take an answer, in place of any earlier one, and mark it."""
+        self.record(label, answer)
+        return self[label]
+
+    def self_mark(self, label: str, points: Iterable[int]) -> Mark:
+        """Mark a written answer by the numbers of the checklist's points that it makes."""
+        part, points = self.question[label], sorted(set(points))
+        if not isinstance(part, Written):
+            raise InputError(f"Part {label} is machine-marked.")
+        if not set(points) <= set(range(1, part.marks + 1)):
+            raise InputError(f"The checklist's points are numbered from 1 to {part.marks}.")
+        self.ticks[label] = points
+        return self[label]
+
+    def __getitem__(self, label: str) -> Mark:
+        part, answer = self.question[label], self.answers.get(label)
+        if label in self.ticks:
+            return Mark(label, "self-marked", len(self.ticks[label]), part.marks, Verdict("self-marked", ""))
+        if is_blank(answer):
+            return Mark(label, "blank", 0, part.marks, Verdict("blank", ""))
+        verdict = self._verdict(label)
+        if isinstance(part, Written):
+            return Mark(label, "written", None, part.marks, replace(verdict, status="written"))
+        if verdict.status == "wrong" and self._follows(label):
+            verdict = Verdict("right", FOLLOWED, verdict.read_as, verdict.latex, cause="follow-through")
+            return Mark(label, "follow-through", part.marks, part.marks, verdict)
+        return Mark(label, verdict.status, {"right": part.marks, "wrong": 0}.get(verdict.status), part.marks, verdict)
+
+    def _verdict(self, label: str) -> Verdict:
+        if label not in self._verdicts:
+            self._verdicts[label] = self.question[label].check(self.answers[label])
+        return self._verdicts[label]
+
+    def _follows(self, label: str) -> bool:
+        """Whether a wrong answer is what the student's own earlier answers lead to."""
+        part = self.question[label]
+        own = [need for need in part.needs if need in self.answers and self._verdict(need).status in ("right", "wrong")]
+        if not own or part.follow is None:
+            return False
+        earlier = [self.question[need] for need in part.needs]
+        try:
+            carried = (p.carried(self.answers[p.label] if p.label in own else p.answer) for p in earlier)
+            return part.follows_through(part.reader.read(self.answers[label]), _quietly(part.follow, *carried))
+        except Exception:  # an earlier answer can lead nowhere, as a negative variance does
+            return False
+
+    @property
+    def marks(self) -> dict[str, Mark]:
+        """Each part's mark."""
+        return {label: self[label] for label in self.question}
+
+    @property
+    def total(self) -> float:
+        """The marks earned so far."""
+        return sum(mark.earned or 0 for mark in self.marks.values())
+
+    def __repr__(self) -> str:
+        lines = (f"  {label}: {mark.state}. {mark.score}" for label, mark in self.marks.items())
+        return "\n".join([f"{self.question.title}: {self.total:g} of {self.question.marks}", *lines])
+
+
+def _quietly(function: Any, *args: Any) -> Any:
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        return function(*args)

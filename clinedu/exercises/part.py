@@ -1,0 +1,150 @@
+"""What every kind of part has: marks, hints, named mistakes, a solution and an independent check."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from clinedu.answers.verdict import Verdict, guarded
+from clinedu.errors import InputError
+from clinedu.exercises.reader import Reader
+
+if TYPE_CHECKING:
+    from clinedu.exercises.question import Question
+
+
+class Mistake(NamedTuple):
+    """A wrong answer that students really give, and Markdown that points at the slip."""
+
+    answer: Any
+    feedback: str
+
+
+class Independent:
+    """Another route to a part's answer, such as quadrature, an optimiser, enumeration or simulation.
+
+    For a formula, each of `points` maps names to values, as for `clinedu.symbolic.evaluate`, and `function`
+    receives those that it has parameters for. For a Python function, each is a tuple of arguments. For a
+    number, table or choice there are none, and `function` takes no arguments.
+    """
+
+    def __init__(self, function: Callable[..., Any], *points: Any, rtol: float = 1e-6, atol: float = 1e-9) -> None:
+        self.function, self.points, self.rtol, self.atol = function, points, rtol, atol
+
+
+def prose(text: str) -> str:
+    """Markdown without the indentation of the Python file that holds it."""
+    return inspect.cleandoc(text)
+
+
+@dataclass(repr=False, eq=False)
+class Part:
+    """One part of a question. All text is Markdown with $mathematics$.
+
+    Attributes
+    ----------
+    hints
+        From a nudge to the method.
+    follow
+        For follow-through: this part's answer as a function of earlier answers, whose labels name its
+        parameters (with _ for -).
+    """
+
+    kind: ClassVar[str]
+    label: str
+    prompt: str
+    _: KW_ONLY
+    answer: Any = None
+    marks: int = 1
+    hints: Sequence[str] = ()
+    solution: str = ""
+    mistakes: Sequence[Mistake] = ()
+    follow: Callable[..., Any] | None = None
+    verify: Independent | None = None
+    question: "Question" = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", str(self.label)):
+            raise InputError(f"A label is lower-case letters, digits and hyphens; got {self.label!r}.")
+        if isinstance(self.hints, str):
+            raise InputError(f"The hints of part {self.label} must be a list of strings.")
+        self.prompt, self.solution = prose(self.prompt), prose(self.solution)
+        self.hints = tuple(map(prose, self.hints))
+
+    def __repr__(self) -> str:
+        return f"[{self.label}] {self.prompt}"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+    @cached_property
+    def reader(self) -> Reader:
+        """How this part reads what is typed."""
+        return Reader(self.kind)
+
+    def check(self, answer: Any) -> Verdict:
+        """The verdict on an answer. It stores nothing, and knows nothing of other parts."""
+
+        def judge() -> Verdict:
+            read = self.reader.read(answer)
+            verdict = self.judge(read, self.answer)
+            if verdict.status == "wrong":
+                for mistake in self.mistakes:
+                    if self.matches(read, mistake.answer):
+                        return replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake")
+            return verdict
+
+        return guarded(judge)
+
+    def judge(self, read: Any, reference: Any) -> Verdict:
+        """The verdict on what was read, were `reference` the answer."""
+        raise NotImplementedError
+
+    def matches(self, read: Any, reference: Any) -> bool:
+        """Whether what was read is this answer."""
+        return bool(self.judge(read, reference))
+
+    def carried(self, answer: Any) -> Any:
+        """An answer as a later part's `follow` receives it."""
+        return self.reader.read(answer)
+
+    def follows_through(self, read: Any, reference: Any) -> bool:
+        """Whether what was read earns the marks, given the `reference` that earlier answers lead to."""
+        return self.matches(read, reference)
+
+    @property
+    def needs(self) -> list[str]:
+        """The labels of the parts that `follow` takes."""
+        return [name.replace("_", "-") for name in inspect.signature(self.follow).parameters] if self.follow else []
+
+    def typed(self, answer: Any) -> str:
+        """An answer as a student would type it in a cell."""
+        return str(answer)
+
+    def instruction(self) -> str:
+        """How to give the answer."""
+        return ""
+
+    def markdown(self) -> str:
+        """The prompt, with its label, marks and instruction."""
+        marks = f"{self.marks:g} mark{'s' * (self.marks != 1)}"
+        instruction = f"\n\n*{self.instruction()}*" if self.instruction() else ""
+        return f"**({self.label})** [{marks}] {self.body()}{instruction}"
+
+    def body(self) -> str:
+        """The prompt, with anything that belongs under it."""
+        return self.prompt
+
+    def shown_answer(self) -> str:
+        """The model answer, in Markdown."""
+        return f"**Answer:** ${self.reader.preview(self.typed(self.answer)).latex}$"
+
+    def worked(self) -> str:
+        """The solution, ending with the answer that the checker holds."""
+        return f"{self.solution}\n\n{self.shown_answer()}".strip()
+
+    def claims(self, verify: Independent) -> Iterator[tuple[Any, Any]]:
+        """Pairs of values that must agree: from the model answer, and from the independent route."""
+        yield self.answer, verify.function()

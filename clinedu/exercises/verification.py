@@ -1,0 +1,114 @@
+"""The checks that every question must pass, the bank's and an instructor's alike."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clinedu.answers.functions import same_values
+from clinedu.errors import InputError
+from clinedu.exercises import catalogue
+from clinedu.exercises.attempt import Attempt
+from clinedu.exercises.formula_parts import Working
+from clinedu.exercises.other_parts import Choice, Function, Written
+from clinedu.exercises.part import Part, prose
+from clinedu.markup import rendered
+
+SEEDS = 20
+
+
+def verify(question: str | Path | catalogue.Source, *, seeds: int = SEEDS) -> list[str]:
+    """The faults in a question, each naming its file, part and seed. An empty list means that it passed.
+
+    For each seed and part: the model answer earns full marks, as an object and as typed text; each named
+    mistake gets its own feedback; a blank earns nothing; follow-through from the model answers leads to
+    the model answer; the answer agrees with its independent check; and its text typesets.
+
+    >>> verify("cambridge-2010-37-5")
+    []
+    """
+    try:
+        source = catalogue.source(question)
+        passed: set[tuple[str, str]] = set()
+        for seed in range(seeds if source.varies else 1):
+            built = source.build(source.draw(seed))
+            faults = [f"the statement {fault}" for fault in _typesetting(built.statement)]
+            for label, part in built.parts.items():
+                try:
+                    with source.blamed():
+                        faults += [f"part {label}: {fault}" for fault in _faults(part, passed)]
+                except InputError as error:
+                    faults.append(f"part {label}: {str(error).removeprefix(source.origin).lstrip(',: ')}")
+            if faults:
+                return [f"{source.origin}, seed {seed}, {fault}" for fault in faults]
+    except InputError as error:
+        return [str(error)]
+    return []
+
+
+def _typesetting(text: str) -> Iterator[str]:
+    if any(character in text for character in "\a\b\f\v\t\r"):
+        yield "holds a control character. Write LaTeX in a raw string, r'...'."
+    try:
+        html = rendered(text, offline=True)
+    except Exception as error:
+        yield f"holds LaTeX that cannot be typeset ({type(error).__name__})."
+    else:
+        if "$" in html and "\\$" not in text:
+            yield "has a $ without a partner."
+        if unknown := re.search(r"<mi[^>]*>(\\\w+)", html):
+            yield f"uses a LaTeX command that cannot be typeset offline: {unknown[1]}."
+
+
+def _faults(part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
+    if not (part.hints and part.solution and isinstance(part.marks, int) and part.marks > 0):
+        yield "it needs hints, a solution and a positive whole number of marks."
+    for text in (part.markdown(), part.worked(), *part.hints, *(mistake.feedback for mistake in part.mistakes)):
+        yield from (f"its text {fault}" for fault in _typesetting(text))
+    if isinstance(part, Written):
+        return
+    yield from _independent(part)
+    # Symbolic parts are often the same for every seed, and need marking only once.
+    answers = json.dumps([part.typed(answer) for answer in (part.answer, *(m.answer for m in part.mistakes))])
+    if part.follow or (part.label, answers) not in passed:
+        passed.add((part.label, answers))
+        yield from _marking(part)
+
+
+def _independent(part: Part) -> Iterator[str]:
+    if part.verify is None:
+        if not isinstance(part, Choice):
+            yield "it needs verify=Independent(...), a numerical route to the same answer."
+        return
+    for claimed, found in part.claims(part.verify):
+        finite = isinstance(claimed, str | tuple | dict) or np.isfinite(np.asarray(claimed, dtype=float)).all()
+        if not (finite and same_values(claimed, found, part.verify.rtol, part.verify.atol)):
+            yield f"the model answer gives {claimed}, but the independent check gives {found}."
+            return
+
+
+def _as_typed(part: Part, answer: Any) -> Any:
+    return part.defined_by(part.typed(answer), {}) if isinstance(part, Function) else part.typed(answer)
+
+
+def _marking(part: Part) -> Iterator[str]:
+    for answer in (part.answer, _as_typed(part, part.answer)):
+        if not (mark := Attempt(part.question).answer(part.label, answer)):
+            yield f"the model answer does not earn its marks. {mark.verdict.message}"
+            return
+    if Attempt(part.question).answer(part.label, "").earned != 0 or part.check(""):
+        yield "a blank earns marks."
+    if isinstance(part, Working) and part.check([part.start, part.start]):
+        yield "copying the start earns the marks."
+    for number, mistake in enumerate(part.mistakes, 1):
+        verdict = part.check(mistake.answer if isinstance(part, Function) else part.typed(mistake.answer))
+        if verdict.status != "wrong" or verdict.advice != prose(mistake.feedback):
+            yield f"mistake {number} does not get its own feedback. It is marked {verdict.status}: {verdict.message}"
+    if part.follow:
+        earlier = (part.question[label] for label in part.needs)
+        led_to = part.follow(*(other.carried(other.answer) for other in earlier))
+        if not part.follows_through(part.reader.read(part.answer), led_to):
+            yield "its `follow` does not lead from the earlier model answers to this one."

@@ -1,0 +1,41 @@
+"""Files that users keep: written whole or not at all, and carrying a format version."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from clinedu.errors import InputError
+
+
+class Damaged(InputError):
+    """The file is not one of ours, or has been cut short."""
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that a crash leaves either the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with partial.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def save_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
+    """Write a JSON object with its format version."""
+    write_atomically(path, json.dumps({"format": version, **content}, separators=(",", ":")))
+
+
+def load_versioned(path: Path, version: int) -> dict[str, Any]:
+    """Read what `save_versioned` wrote. A file from a later release is refused, and is not called damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+        found = content.pop("format")
+        newer = found > version
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise Damaged(f"{path} is damaged, or was not written by clinedu.") from None
+    if newer:
+        raise InputError(f"{path} has format {found}, from a later clinedu than this one. Upgrade clinedu to open it.")
+    return content
