@@ -23,7 +23,7 @@ def coverage(n: int, sets: int = 400, resamples: int = 400) -> dict[str, object]
     return {"Patients": n, **shares, "Mean width": f"{np.mean(widths):.2f}"}
 
 
-def alarms(n: int, copied: float, sets: int = 100) -> dict[str, object]:
+def alarms(n: int, copied: float, sets: int = 300) -> dict[str, object]:
     """How often the agreement check rejects, when doctor 2 copies a share of doctor 1's grades."""
     rejected = 0
     for seed in range(sets):
@@ -44,4 +44,7 @@ if __name__ == "__main__":
     report("Coverage of 95% intervals (400 data sets, 400 resamples)", [coverage(n) for n in (34, 200)])
     tables = {"Table 1": raters.table_1, "Table 2": raters.table_2}
     report("The paper's studies", [beside(name, run(progress=False)) for name, run in tables.items()])
-    report("The agreement check (100 data sets)", [alarms(n, copied) for n in (34, 200) for copied in (0, 0.3)])
+    report(
+        "The agreement check (300 data sets, 39 simulations)",
+        [alarms(n, copied) for n in (34, 200) for copied in (0, 0.3)],
+    )

@@ -49,8 +49,9 @@ def compared(design: str, n: int, starts: int, sets: int) -> dict[str, object]:
         other = stepmix(data.to_numpy(), starts)
         times.append([seconds(lambda data=data: raters.fit(data, starts=starts)), polca["seconds"], other[0]])
         ours = np.median([raters.fit(data, starts=starts, seed=each).loglik for each in range(5)])
-        logliks.append([ours, polca["loglik"], other[1]])
+        logliks.append([ours, polca["loglik"], other[1], raters.fit(data).loglik])
     time, loglik = np.mean(times, axis=0), np.mean(logliks, axis=0)
+    gaps = loglik[3] - loglik[:3]
     return {
         "Raters": design,
         "Patients": f"{n:,}",
@@ -58,7 +59,7 @@ def compared(design: str, n: int, starts: int, sets: int) -> dict[str, object]:
         "clinedu": duration(time[0]),
         "poLCA": f"{duration(time[1])} ({time[1] / time[0]:.1f}×)",
         "StepMix": f"{duration(time[2])} ({time[2] / time[0]:.1f}×)",
-        "Mean log-likelihood less poLCA's, StepMix's": "{:+.3f}, {:+.3f}".format(*(loglik[0] - loglik[1:])),
+        "Mean log-likelihood below our default fit's, in the same order": ", ".join(f"{gap:z.2f}" for gap in gaps),
     }
 
 

@@ -91,8 +91,9 @@ def check_agreement(
     task = partial(_simulated, data, point, prior)
     chunks = replicate(task, simulations, chunk=10, seed=seed, n_jobs=n_jobs, progress=progress, label="simulations")
     excess = np.concatenate([(observed - expected)[None], *chunks])[:, a, b]
+    # The real data are standardised among the simulations, or they would stand out by that alone.
     # The floor, a tenth of one pair of readings, keeps rounding from being judged where the model fits exactly.
-    z = (excess - excess[1:].mean(axis=0)) / np.maximum(excess[1:].std(axis=0), 0.1 / pairs[a, b])
+    z = (excess - excess.mean(axis=0)) / np.maximum(excess.std(axis=0), 0.1 / pairs[a, b])
     largest = np.abs(z).max(axis=1)
     table = pd.DataFrame(
         {"pairs": pairs[a, b].astype(int), "observed": observed[a, b], "expected": expected[a, b], "z": z[0]},

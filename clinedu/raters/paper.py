@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 DOCTORS = tuple(f"doctor {k}" for k in range(1, 6))
-PREVALENCES = {"equal": (0.25, 0.25, 0.25, 0.25), "rising": (0.1, 0.2, 0.3, 0.4), "U-shaped": (0.25, 0.1, 0.15, 0.5)}
+PREVALENCES = {"equal": (0.25, 0.25, 0.25, 0.25), "rising": (0.1, 0.2, 0.3, 0.4), "u-shaped": (0.25, 0.1, 0.15, 0.5)}
 TRUE_ACCURACY = np.array([0.356, 0.408, 0.505, 0.606, 0.703])
 """V for the five simulated doctors of Tables 1 and 2."""
 

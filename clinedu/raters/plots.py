@@ -141,11 +141,11 @@ def surface(confusion: ArrayLike, ax: Any = None, *, rater: Any = None, classes:
     ax = axes(ax, projection="3d", height=4.8)
     if ax.name != "3d":
         raise InputError("The ROC surface needs 3-D axes: make them with projection='3d'.")
-    ax.plot_surface(lowest, highest, middle, cmap="cividis", vmin=0, vmax=1, edgecolor="white", linewidth=0.2)
+    ax.plot_surface(lowest, highest, middle, cmap="cividis", vmin=0, vmax=1, linewidth=0, antialiased=False)
     first, second, third = (f"TPR, class {name}" for name in _names(classes, 3))
     ax.set(zlim=(0, 1), zlabel=second, xticks=ticks[::10], yticks=ticks[::10], zticks=ticks[::10])
     ax.view_init(24, 35)
-    ax.set_box_aspect(None, zoom=0.88)
+    ax.set_box_aspect(None, zoom=0.8)
     whose = "ROC surface" if rater is None else f"ROC surface of {literal(rater)}"
     return finish(ax, first, third, title=f"{whose}: volume {overall_accuracy(table):.3f}")
 

@@ -61,7 +61,7 @@ def simulate(
     Parameters
     ----------
     prevalence
-        A probability for each class, or one of the paper's settings: "equal", "rising" or "U-shaped".
+        A probability for each class, or one of the paper's settings: "equal", "rising" or "u-shaped".
     confusion
         ``confusion[rater, class, grade]``. By default, `paper.DESIGN`: five raters, four classes, four grades.
     dependence, shared_by

@@ -123,8 +123,8 @@ def _beside(printed: pd.DataFrame, seed: int | None, options: dict[str, Any]) ->
     }
     accuracy = pd.concat({setting: each.accuracy for setting, each in studies.items()}, names=settings.names)
     return Study(
-        accuracy.join(printed.add_prefix("paper's ")),
-        pd.concat({setting: each.confusion for setting, each in studies.items()}, names=settings.names),
+        accuracy.join(printed.add_prefix("paper's ")).sort_index(),
+        pd.concat({setting: each.confusion for setting, each in studies.items()}, names=settings.names).sort_index(),
         np.array([each.errors for each in studies.values()]),
         sum(each.unconverged for each in studies.values()),
     )

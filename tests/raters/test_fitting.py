@@ -90,7 +90,7 @@ def test_prior_adds_its_pseudo_counts_and_leaves_the_boundary():
 
 
 def test_screening_finds_what_a_full_search_finds(monkeypatch):
-    data = raters.simulate(6000, confusion=np.tile(DESIGN, (2, 1, 1)), prevalence="U-shaped")
+    data = raters.simulate(6000, confusion=np.tile(DESIGN, (2, 1, 1)), prevalence="u-shaped")
     screened = raters.fit(data, 3, starts=12)
     assert screened.starts_at_best > 1
     assert raters.fit(data, starts=8).confusion == approx(np.tile(DESIGN, (2, 1, 1)), abs=0.09)

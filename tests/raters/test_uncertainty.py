@@ -91,5 +91,5 @@ def test_batched_study_fits_as_fit_does():
 def test_tables_stand_beside_the_printed_ones():
     first, second = raters.table_1(10).accuracy, raters.table_2(10).accuracy
     assert (len(first), len(second)) == (30, 45)
-    assert first.loc[(20, "U-shaped", "doctor 5"), ["paper's bias", "paper's MSE"]].tolist() == [-0.058, 0.087]
+    assert first.loc[(20, "u-shaped", "doctor 5"), ["paper's bias", "paper's MSE"]].tolist() == [-0.058, 0.087]
     assert second.loc[("rising", 0.5, "doctor 2"), ["paper's bias", "paper's MSE"]].tolist() == [-0.016, 0.021]
