@@ -8,9 +8,12 @@ from clinedu.lazy import exports
 
 __getattr__, __all__ = exports(
     __name__,
-    modules=["formulas", "illustrations", "plots", "widgets"],
+    modules=["formulas", "illustrations", "outbreak_plots", "plots", "widgets"],
+    cases=["LineList", "line_list"],
+    comparison=["Comparison", "compare"],
+    incidence=["AalenJohansen", "aalen_johansen"],
     fitting=["fit"],
     result=["FatalityFit", "Maximum"],
-    simulation=["simulate"],
+    simulation=["simulate", "simulate_line_list"],
     steps=["EMRun", "Expectations", "Parameters", "e_step", "em", "loglik", "m_step", "truncated_moments"],
 )

@@ -62,3 +62,23 @@ expected_loglik = total(w[i] * (-sp.log(sigma) - (s[i] - 2 * mu * m[i] + mu**2) 
 theta_update = total(w[i]) / n
 mu_update = total(w[i] * m[i]) / total(w[i])
 variance_update = total(w[i] * s[i]) / total(w[i]) - mu_update**2
+
+# Hazards. `h` is a hazard, and lambda_1 and lambda_2 are constant cause-specific hazards.
+u, rate_1, rate_2 = sp.symbols("u lambda_1 lambda_2", positive=True)
+h = sp.Function("h")
+survival_from_hazard = sp.exp(-sp.Integral(h(u), (u, 0, t)))
+discrete_hazard_estimate = d / n
+constant_hazards_incidence = rate_1 / (rate_1 + rate_2) * (1 - sp.exp(-(rate_1 + rate_2) * t))
+constant_hazards_kaplan_meier = 1 - sp.exp(-rate_1 * t)
+
+# Information about theta from one censored patient, when the distributions of the times are known.
+observed_information = ((S_1(c) - S_2(c)) / censored) ** 2
+complete_information = death_given_censored / theta**2 + (1 - death_given_censored) / (1 - theta) ** 2
+missing_information = death_given_censored * (1 - death_given_censored) / (theta * (1 - theta)) ** 2
+em_rate = total(w[i] * (1 - w[i])) / (n * theta * (1 - theta))
+
+# The simple estimators' limits, when a share q_j of those bound for outcome j have reached it.
+q_1, q_2, r = sp.symbols("q_1 q_2 r", positive=True)
+share_resolved = sp.Integral(sp.exp(-r * t) * f_1(t), (t, 0, sp.oo))  # q_1, if admissions grow at rate r
+deaths_over_cases = theta * q_1
+deaths_over_resolved = theta * q_1 / (theta * q_1 + (1 - theta) * q_2)

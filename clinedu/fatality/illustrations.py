@@ -1,10 +1,11 @@
-"""Figures that teach the foundations: censoring, and the truncated normal."""
+"""Figures that teach the foundations: censoring, the truncated normal, and hazards."""
 
 import mpmath
 import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtr
 
+from clinedu.fatality.incidence import aalen_johansen
 from clinedu.figures import BLUE, GREEN, GREY, RED, axes, finish
 from clinedu.normal import LOG_ROOT_TWO_PI, inverse_mills, truncated_moments
 
@@ -68,3 +69,14 @@ def variance_errors(ax: Axes | None = None) -> Axes:
     ):
         ax.loglog(z, np.clip(np.abs(variance / exact - 1), 1e-16, 1e3), style, color=colour, label=label)
     return finish(ax, "Cut, z (standard deviations)", "Relative error in the variance", loc="center right")
+
+
+def two_hazards(death: float = 0.02, discharge: float = 0.08, ax: Axes | None = None) -> Axes:
+    """The estimates from 3,000 simulated patients with these constant hazards, followed for 60 days."""
+    clocks = np.random.default_rng(3).exponential(size=(2, 3000))
+    with np.errstate(divide="ignore"):
+        clocks = clocks / [[death], [discharge]]
+    stay = clocks.min(axis=0)
+    ax = aalen_johansen(np.minimum(stay, 60), np.where(stay < 60, 1 + clocks.argmin(axis=0), 0)).plot_curves(ax)
+    ax.set_title(f"Simulated: hazards of {death:.2f} for death and {discharge:.2f} for discharge", fontsize=12)
+    return ax

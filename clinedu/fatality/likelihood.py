@@ -9,11 +9,16 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from clinedu import newton
-from clinedu.fatality.families import LOGNORMAL, Family
+from clinedu.fatality import whole_days
+from clinedu.fatality.families import LOGNORMAL, Family, Piece, Terms
 from clinedu.fatality.patients import Sample
 
 _SIGN = np.array([1, -1])
 _BLOCK = 8192  # censored times taken at once, so that the working arrays stay in cache
+
+
+def _at(piece: Piece, y: np.ndarray, a: np.ndarray, b: np.ndarray) -> Terms:
+    return piece(y - a, b)
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,13 @@ class Likelihood:
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "Likelihood":
         """The exact likelihood. Lognormal events enter only through their count, mean and variance."""
-        if family is LOGNORMAL:
+        if family is LOGNORMAL and not sample.whole_days:
             sample = Sample(tuple(times.coarsened(1) for times in sample.events), sample.early, sample.censored)
         return cls(family, sample)
 
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         family, sample = self.family, self.sample
+        event, tail = (whole_days.event, whole_days.tail) if sample.whole_days else (_at, _at)
         a, b = x[:, 1::2].T[:, :, None], x[:, 2::2].T[:, :, None]
         log_share = log_expit(_SIGN[:, None] * x[:, 0])
         theta = np.exp(log_share[0])
@@ -41,15 +47,16 @@ class Likelihood:
         sums = np.zeros((6, 2, len(x)))
         for j in (0, 1):
             value -= sample.events[j].y @ sample.events[j].weight  # the Jacobian from log T to T
-            for piece, (y, weight) in ((family.density, sample.events[j]), (family.cdf, sample.early[j])):
+            observed = ((event, family.density, sample.events[j]), (tail, family.cdf, sample.early[j]))
+            for at, piece, (y, weight) in observed:
                 if len(y):
-                    terms = np.array(piece(y - a[j], b[j])) @ weight
+                    terms = np.array(at(piece, y, a[j], b[j])) @ weight
                     value += terms[0] + weight.sum() * log_share[j]
                     terms[0] = weight.sum()
                     sums[:, j] += terms
         for start in range(0, len(sample.censored.y), _BLOCK):
             y, weight = (array[start : start + _BLOCK] for array in sample.censored)
-            log_tail, *derivatives = family.survival(y - a, b)
+            log_tail, *derivatives = tail(family.survival, y, a, b)
             joint = log_tail + log_share[:, :, None]
             gap = joint[0] - joint[1]
             posterior = expit(_SIGN[:, None, None] * gap)

@@ -42,17 +42,21 @@ class LogTimes(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """What the likelihood needs. `early` holds the events known only to precede a time."""
+    """What the likelihood needs. `early` holds the events known only to precede a time.
+
+    With `whole_days`, each time is the middle of the range that two dates allow.
+    """
 
     events: tuple[LogTimes, ...]
     early: tuple[LogTimes, ...]
     censored: LogTimes
+    whole_days: bool = False
 
     def coarsened(self, bins: int = 24) -> "Sample":
         """A small stand-in with nearly the same likelihood, on which many starts cost little."""
         events = tuple(times.coarsened(bins) for times in self.events)
-        coarse = replace(self, events=events, censored=self.censored.coarsened(bins))
-        return self if coarse.size == self.size else coarse
+        coarse = replace(self, events=events, censored=self.censored.coarsened(bins), whole_days=False)
+        return self if coarse.size == self.size and not self.whole_days else coarse
 
     @property
     def size(self) -> int:
@@ -69,12 +73,22 @@ class Sample:
 
 @dataclass(frozen=True)
 class Patients:
-    """One time and one outcome code a patient. An event at time 0 happened before `resolution`."""
+    """One time and one outcome code a patient. An event at time 0 happened before `resolution`.
+
+    `whole_days` marks times that come from dates, and are uncertain by up to a day either way.
+    """
 
     time: np.ndarray
     outcome: np.ndarray
     resolution: float
     notes: tuple[str, ...]
+    whole_days: bool = False
+
+    @property
+    def described(self) -> str:
+        """The count of each outcome, in words."""
+        recoveries = counted(self.count(RECOVERY), "recovery", "recoveries")
+        return f"{counted(self.count(DEATH), 'death')}, {recoveries}, {self.count(CENSORED):,} censored"
 
     def count(self, outcome: int) -> int:
         """How many patients have this outcome code."""
@@ -91,9 +105,15 @@ class Patients:
             if code != CENSORED:
                 zeros = self.count(code) - count.sum()
                 _require_maximum(NAMES[code], distinct, zeros, self.resolution)
+                if self.whole_days and distinct[-1] - (0 if zeros else distinct[0]) < 2:
+                    raise NoEstimateError(
+                        f"Every {NAMES[code]} is {distinct[-1] - 1:g} or {distinct[-1]:g} days after admission. Dates "
+                        "cannot tell such times from equal ones, so the likelihood has no regular maximum. "
+                        f"It needs a {NAMES[code]} at another time."
+                    )
                 kept = slice(1 if zeros else 0)
                 early.append(LogTimes(np.log([self.resolution])[kept], np.array([float(zeros)])[kept]))
-        return Sample(tuple(times[1:]), tuple(early), times[0])
+        return Sample(tuple(times[1:]), tuple(early), times[0], self.whole_days)
 
 
 def _require_maximum(name: str, distinct: np.ndarray, zeros: int, resolution: float) -> None:
@@ -123,8 +143,12 @@ def read(
     data: pd.DataFrame | None = None,
     outcomes: Mapping[Any, Any] | None = None,
     resolution: float | None = None,
+    density: bool = True,
 ) -> Patients:
-    """Check times and outcomes. The arguments are those of `clinedu.fatality.fit`."""
+    """Check times and outcomes. The arguments are those of `clinedu.fatality.fit`.
+
+    An estimator that uses no `density` needs no special reading of time 0.
+    """
     given, dropped = columns.gather(data, time=time, outcome=outcome)
     times = columns.numbers(given["time"])
     if (times < 0).any():
@@ -136,6 +160,8 @@ def read(
     if resolution is not None and not 0 < resolution < np.inf:
         raise InputError(f"resolution must be a positive number; got {resolution!r}.")
     notes = columns.empty_rows_note(dropped)
+    if not density:
+        return Patients(times, codes, 1.0, notes)
     early = (times == 0) & (codes != CENSORED)
     if early.any():
         if resolution is None and (times[codes != CENSORED] % 1).any():

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import ndtr, ndtri
+from scipy.special import logit, ndtr, ndtri
 
-from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY
+from clinedu.fatality.fitting import fit_patients
+from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY, read
 from clinedu.fatality.result import FatalityFit
+from clinedu.fatality.simulation import simulate
 from clinedu.fatality.steps import EMRun, Parameters, e_step
 from clinedu.figures import BLUE, GREY, RED, axes, finish, panels
 from clinedu.normal import LOG_ROOT_TWO_PI
@@ -123,3 +125,22 @@ def evidence(median: float = 10, sigma: float = 0.7) -> Axes:
     right.axhline(0.3, color=GREY, linestyle=":", label="on admission (θ)")
     right.set_ylim(0, 1)
     return finish(right, DAYS, "Chance of eventual death", loc="upper left")
+
+
+def profile_and_wald(fit: FatalityFit, ax: Axes | None = None) -> Axes:
+    """The profile log-likelihood over most of θ's range, and the parabola in logit θ that Wald's interval trusts."""
+    ax = axes(ax)
+    theta, fine = np.linspace(0.1, 0.9, 41), np.linspace(0.1, 0.9, 300)
+    ax.plot(theta, fit.profile(theta) - fit.loglik, color=BLUE, label="profile")
+    ax.plot(fine, -((logit(fine) - logit(fit.theta)) ** 2) / (2 * fit.covariance[0, 0]), "--", color=RED, label="Wald")
+    ax.axhline(-(ndtri(0.975) ** 2) / 2, color=GREY, linewidth=1, label="95% cut-off")
+    ax.set_ylim(-6, 0.3)
+    return finish(ax, "Chance of death, θ", "Log-likelihood less its maximum", loc="lower right")
+
+
+def ward_profile(days: float = 20, ax: Axes | None = None) -> Axes:
+    """`profile_and_wald` for 300 simulated patients who were admitted over this many days."""
+    fit = fit_patients(read("time", "outcome", data=simulate(300, deadline=days, seed=1)))
+    ax = profile_and_wald(fit, ax)
+    ax.set_title(f"Simulated with θ = 0.3: {fit.patients.count(CENSORED) / 300:.0%} censored", fontsize=12)
+    return ax

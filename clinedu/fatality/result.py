@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtri
 
 from clinedu.columns import tidy
-from clinedu.errors import InputError, counted, require_choice, require_level
+from clinedu.errors import InputError, require_choice, require_level
 from clinedu.fatality.families import FAMILIES
+from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import CENSORED, DEATH, RECOVERY, VOCABULARY, Patients
 from clinedu.fatality.search import Search
 from clinedu.results import Result
@@ -161,6 +162,12 @@ class FatalityFit(Result):
 
         return plots.curves(self, ax)
 
+    def plot_against_aalen_johansen(self, ax: "Axes | None" = None) -> "Axes":
+        """The fitted cumulative incidences over the estimates that assume no distribution."""
+        from clinedu.fatality import outbreak_plots
+
+        return outbreak_plots.against(AalenJohansen.of(self.patients), self, ax)
+
     def plot_profile(self, ax: "Axes | None" = None, *, level: float = 0.95) -> "Axes":
         """The profile log-likelihood of θ, with the interval."""
         from clinedu.fatality import plots
@@ -168,11 +175,7 @@ class FatalityFit(Result):
         return plots.profile(self, ax, level=level)
 
     def _heading(self) -> str:
-        count = self.patients.count
-        return (
-            f"Case fatality, {self.family} times: {counted(count(DEATH), 'death')}, "
-            f"{counted(count(RECOVERY), 'recovery', 'recoveries')}, {count(CENSORED):,} censored"
-        )
+        return f"Case fatality, {self.family} times: {self.patients.described}"
 
     def _remarks(self) -> list[str]:
         return [

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, require_count
-from clinedu.fatality.patients import CENSORED, DEATH, RECOVERY
+from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY
 
 
 def simulate(
@@ -47,5 +47,32 @@ def simulate(
             "outcome": np.where(duration <= followed, fate, CENSORED),
             "eventual_time": duration,
             "eventual_outcome": fate,
+        }
+    )
+
+
+def simulate_line_list(n: int, *, days: int = 120, growth: float = 0.1, seed: Any = 0, **model: Any) -> pd.DataFrame:
+    """Simulate an outbreak that starts on 1 January 2030, with every patient followed to their outcome.
+
+    Admissions last for `days` and follow a logistic curve, which rises at the rate `growth` a day, peaks half way
+    and falls again. With ``growth=0`` they are steady. `theta`, `mu` and `sigma` are as in `simulate`.
+
+    >>> list(simulate_line_list(5).columns)
+    ['admitted', 'ended', 'outcome']
+    """
+    require_count("days", days, most=10_000)
+    if not 0 <= growth < np.inf:
+        raise InputError(f"growth must be a rate a day, 0 or more; got {growth!r}.")
+    rng = np.random.default_rng(seed)
+    patients = simulate(n, seed=rng, **model)
+    place = np.sort(rng.uniform(-1, 1, n))
+    if growth:
+        place = np.arctanh(place * np.tanh(growth * days / 4)) / (growth * days / 4)
+    admitted, first = days * (1 + place) / 2, np.datetime64("2030-01-01")
+    return pd.DataFrame(
+        {
+            "admitted": first + admitted.astype(int),
+            "ended": first + (admitted + patients["eventual_time"].to_numpy()).astype(int),
+            "outcome": pd.Categorical.from_codes(patients["eventual_outcome"] - 1, NAMES[1:]),
         }
     )

@@ -2,9 +2,9 @@
 
 import numpy as np
 from pytest import approx
-from scipy import integrate, optimize, stats
+from scipy import integrate, linalg, optimize, stats
 
-from clinedu.fatality.formulas import T, d, rate
+from clinedu.fatality.formulas import T, d, rate, theta
 from clinedu.symbolic import check_derivatives, evaluate
 
 TIMES, EVENT = np.array([1.5, 2.0, 4.0, 7.0, 9.5]), np.array([1, 1, 0, 1, 0], dtype=bool)
@@ -142,3 +142,80 @@ def mu_update(formula):
 
 def variance_update(formula):
     assert evaluate(formula, E_STEP) == approx(best()[1] ** 2, rel=1e-6)
+
+
+def survival_from_hazard(formula):
+    law = stats.weibull_min(2, scale=8)
+    assert evaluate(formula, t=6.0, h=lambda u: law.pdf(u) / law.sf(u)) == approx(law.sf(6))
+
+
+def discrete_hazard_estimate(formula):
+    found = optimize.minimize_scalar(lambda p: -stats.binom.logpmf(3, 11, p), bounds=(0, 1))
+    assert evaluate(formula, d=3, n=11) == approx(found.x, rel=1e-4)
+
+
+RACE = {"lambda_1": 0.05, "lambda_2": 0.1, "t": 9.0}
+
+
+def constant_hazards_incidence(formula):
+    flow = np.array([[-0.15, 0.05, 0.1], [0, 0, 0], [0, 0, 0]])
+    assert evaluate(formula, RACE) == approx(linalg.expm(9 * flow)[0, 1])
+
+
+def constant_hazards_kaplan_meier(formula):
+    dying, leaving = np.random.default_rng(1).exponential([[20], [10]], (2, 400_000))
+    assert evaluate(formula, RACE) == approx(product_limit(np.minimum(dying, leaving), dying > leaving, 9), rel=6e-3)
+
+
+def product_limit(time, censored, at):
+    order = time.argsort()
+    return 1 - np.prod(1 - (~censored & (time <= at))[order] / np.arange(len(time), 0, -1))
+
+
+def will_die(p, c=C):
+    return 1 / (1 + (1 - p) * RECOVERING.sf(c) / (p * DYING.sf(c)))
+
+
+def observed_information(formula):
+    def loglik(p):
+        return np.log(p * DYING.sf(C) + (1 - p) * RECOVERING.sf(C))
+
+    check_derivatives(loglik, [theta], {theta: THETA}, information=evaluate(formula, MIXTURE))
+
+
+def complete_information(formula):
+    def averaged(p):
+        return stats.bernoulli.logpmf([1, 0], p) @ [will_die(THETA), 1 - will_die(THETA)]
+
+    check_derivatives(averaged, [theta], {theta: THETA}, information=evaluate(formula, MIXTURE))
+
+
+def missing_information(formula):
+    scores = (stats.bernoulli.logpmf([1, 0], THETA + 1e-6) - stats.bernoulli.logpmf([1, 0], THETA - 1e-6)) / 2e-6
+    variance = np.cov(scores, aweights=[will_die(THETA), 1 - will_die(THETA)], ddof=0)
+    assert evaluate(formula, MIXTURE) == approx(variance)
+
+
+def em_rate(formula):
+    def weights(p):
+        return np.r_[1, 0, will_die(p, np.array([3, 14, 30]))]
+
+    slope = (weights(THETA + 1e-6).mean() - weights(THETA - 1e-6).mean()) / 2e-6
+    assert evaluate(formula, n=5, w=weights(THETA), theta=THETA) == approx(slope)
+
+
+# When admissions grow at the rate 0.05, the time since admission is exponential with that rate.
+OVER = rng.exponential(20, DIES.size) >= STAY
+SHARES = {"theta": THETA, "q_1": OVER[DIES].mean(), "q_2": OVER[~DIES].mean()}
+
+
+def share_resolved(formula):
+    assert evaluate(formula, r=0.05, f_1=DYING.pdf) == simulated(OVER[DIES])
+
+
+def deaths_over_cases(formula):
+    assert evaluate(formula, SHARES) == simulated(DIES & OVER)
+
+
+def deaths_over_resolved(formula):
+    assert evaluate(formula, SHARES) == simulated(DIES[OVER])

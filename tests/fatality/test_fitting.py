@@ -38,7 +38,11 @@ def whole_days():
 def test_matches_flexsurv(name, family):
     expected = shared_material.expected("fatality")["fits"][name][family]
     fit = fatality.fit("time", "outcome", family, data=shared_material.table(name), outcomes={"transplant": 2})
-    assert fit.loglik > expected["loglik"] - 1e-5
+    assert -1e-5 < fit.loglik - expected["loglik"] < 1e-3
+    if family == "lognormal":
+        assert fit.params[["mu_1", "mu_2", "sigma_1", "sigma_2"]].tolist() == approx(
+            expected["mu"] + expected["sigma"], rel=2e-3
+        )
     assert fit.theta == approx(expected["theta"], abs=1e-3)
     assert fit.se["theta"] == approx(expected["se_theta"], rel=5e-3)
 
