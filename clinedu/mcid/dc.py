@@ -8,24 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinedu.mcid.interior import combine, minimise, totals
+from clinedu.mcid.interior import combine, totals
+from clinedu.mcid.screening import screened
 
 
 class Batch(NamedTuple):
-    """Each member's own patients: ``a[member, column, patient]``, knots, anchors and weights."""
+    """Each member's own patients: ``a[member, column, patient]``, knots, anchors, weights and leverages."""
 
     a: np.ndarray
     knots: np.ndarray
     y: np.ndarray
     w: np.ndarray
+    reach: np.ndarray
 
     @classmethod
-    def gather(cls, design: np.ndarray, knots: np.ndarray, y: np.ndarray, weights: np.ndarray) -> "Batch":
+    def gather(
+        cls, design: np.ndarray, knots: np.ndarray, y: np.ndarray, weights: np.ndarray, reach: np.ndarray
+    ) -> "Batch":
         """Keep the rows that have weight. Padding repeats a kept row, so it never shortens the solver's steps."""
         rows = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max()]
         w = np.take_along_axis(weights, rows, axis=1)
         rows = np.where(w > 0, rows, rows[:, :1])
-        return cls(np.ascontiguousarray(design[rows].swapaxes(1, 2)), knots[rows], y[rows], w)
+        return cls(np.ascontiguousarray(design[rows].swapaxes(1, 2)), knots[rows], y[rows], w, reach[rows])
 
     def only(self, members: np.ndarray) -> "Batch":
         """The members that a mask picks."""
@@ -36,7 +40,7 @@ def step(batch: Batch, t: np.ndarray, delta: float, penalty: np.ndarray, start: 
     """The minimiser of the paper's (6) or (15), given which patients have been given up."""
     rising = (batch.y > 0) != t  # their term grows with the threshold, and max(-r, 0) is max(r, 0) - r
     pull = totals(batch.a, batch.w * rising)
-    return minimise(batch.a, batch.knots, batch.w, pull, delta * penalty, start, delta)
+    return screened(batch.a, batch.knots, batch.w, batch.reach, pull, delta * penalty, start, delta)
 
 
 def descend(batch: Batch, delta: float, penalty: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

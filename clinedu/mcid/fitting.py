@@ -1,5 +1,6 @@
 """Estimating the MCID."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -112,5 +113,6 @@ def fit(
     path, history = problem.descend(weights)
     solution = problem.judged(path[-1], weights)
     require_finite(patients, problem, solution)
+    problem = replace(problem, start=path[0, 0])  # where each resample's own hinge start is sought
     scores = lattice.find(patients.x, step if centred else step or 0)
     return MCIDFit(patients, problem, solution, scores, path[:, 0], history[:, 0], tuning)

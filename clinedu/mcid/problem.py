@@ -1,6 +1,7 @@
 """A data set made ready for the solver, so that folds and resamples are no more than rows of counts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from clinedu.mcid import dc
 from clinedu.mcid.basis import Basis
 from clinedu.mcid.scan import scan
+from clinedu.mcid.screening import leverage, nearest
 
 CELLS = 40_000  # members times patients in one batch: more would spill from the processor's cache
 
@@ -64,11 +66,18 @@ class Problem:
         """The threshold at which each patient's loss starts to rise."""
         return self.x - self.y * self.delta * (0.5 if self.centred else 1)
 
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """Each distinct patient's leverage."""
+        return leverage(self.design)
+
     @property
     def chunk(self) -> int:
         """How many resamples to solve at once."""
         rows, columns = self.design.shape
-        return max(1, min(CELLS // rows, 10 * CELLS // (rows * columns), 50 * CELLS // len(self.row), 250))
+        return max(
+            1, min(CELLS // nearest(rows, columns), 20 * CELLS // (rows * columns), 50 * CELLS // len(self.row), 250)
+        )
 
     def with_penalty(self, penalty: float) -> "Problem":
         """The same problem with another lambda."""
@@ -100,7 +109,7 @@ class Problem:
         if self.design.shape[1] == 1:
             theta = scan(self.knots, self.y, self.delta, weights)[:, None]
             return theta[None], np.vecdot(weights, self.losses(theta))[None]
-        batch = dc.Batch.gather(self.design, self.knots, self.y, weights)
+        batch = dc.Batch.gather(self.design, self.knots, self.y, weights, self.reach)
         return dc.descend(batch, self.delta, self.fixed + self.penalty * self.tuned, self.start)
 
     def judged(self, theta: np.ndarray, weights: np.ndarray) -> Solution:
