@@ -50,8 +50,10 @@ def find(x: np.ndarray, step: float | None = None) -> Lattice:
     gaps = np.diff(tied)
     usual = np.quantile(gaps, 0.5, weights=gaps, method="inverted_cdf")
     for guess in usual / np.arange(1, 13):
-        refined = float(f"{np.ptp(tied) / np.round(gaps / guess).sum():.12g}")
-        places = (x - origin) / refined
-        if (np.abs(places - places.round()) < 0.05).mean() >= 0.9:
-            return Lattice(origin, refined)
+        # Counting steps gap by gap survives an inexact guess, and counting them at once survives a stray score.
+        for steps in (np.round(gaps / guess).sum(), np.round(gaps.sum() / guess)):
+            refined = float(f"{gaps.sum() / steps:.12g}")
+            places = (x - origin) / refined
+            if (np.abs(places - places.round()) < 0.05).mean() >= 0.9:
+                return Lattice(origin, refined)
     return Lattice()

@@ -1,5 +1,7 @@
 """The two methods differ only in how they set up the problem: its units, its ramp and its penalty."""
 
+from dataclasses import replace
+
 import numpy as np
 from tqdm import tqdm
 
@@ -73,7 +75,9 @@ def prepare(
     design = basis.design(patients.z[first])
     centre = float(np.median(patients.x))
     start, scale = trend(design[row], basis.plain, patients.x - centre)
-    if scale < 1e-6 * np.median(np.abs(patients.x[patients.x != centre] - centre)):
+    linear = None if basis.linear else replace(basis, linear=True, kernel=None).design(patients.z)
+    least = scale if linear is None else trend(linear, linear.shape[1], patients.x - centre)[1]
+    if least < 1e-6 * np.median(np.abs(patients.x[patients.x != centre] - centre)):
         raise NoEstimateError(
             f"The covariates ({listing(patients.table.columns)}) determine the change score, so patients with the "
             "same covariates cannot be compared. Leave out the follow-up score, or whatever the change was made from."
