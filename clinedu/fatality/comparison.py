@@ -59,8 +59,8 @@ class Comparison(Result):
     def _remarks(self) -> list[str]:
         last = self.curves.table.iloc[-1]
         remarks = [
-            f"Aalen-Johansen stops at time {last.name:g}, with {last['event-free']:.3f} unresolved. "
-            "Only the mixtures look further.",
+            f"Aalen-Johansen is the chance of death by time {last.name:g}, when {last['at risk']:,.0f} remained at "
+            "risk. Only the mixtures look further.",
             "1 − Kaplan-Meier treats recovery as censoring, and does not estimate theta.",
         ]
         if self.fits:

@@ -45,6 +45,7 @@ def question(fatality, dead, home):
         """,
         assume=dict.fromkeys(["theta", "a", "b"], "probability")
         | {"d_1": "positive_integer", "d_2": "positive_integer"},
+        given=["d_1 + d_2 < n"],
         parts=[
             Formula(
                 "loglik",

@@ -59,6 +59,7 @@ def question(ended, first, ratio):
                 "update",
                 r"Find the new mean after one EM step from $\mu$.",
                 answer=update,
+                names=["mu", "mu_new", "M(mu)"],
                 marks=2,
                 hints=["An exponential time has no memory: what is the expected remainder of a censored stay?"],
                 mistakes=[Mistake(T / d, "That is where EM ends. Take one step only.")],

@@ -73,6 +73,7 @@ def question(mean, deaths, cases):
                 "update",
                 r"Find the new rate after one EM step from $\lambda$, in terms of $\lambda$, $c$ and $m$.",
                 answer=update,
+                names=["lambda", "lambda_new"],
                 marks=4,
                 follow=lambda unseen: (1 + unseen) / (m + unseen * (c + 1 / rate)),
                 hints=[

@@ -44,7 +44,8 @@ def question(estimate, error):
         $d_i < n_i$. The likelihood is $\prod_i p_i^{d_i}(1 - p_i)^{n_i - d_i}$. Write $S$ for the Kaplan-Meier estimate at $t$.
         You may use the delta method: the variance of $g(X)$ is about $g'(X)^2$ times that of $X$.
         """,
-        assume={"S": "probability", "d_i": "positive", "n_i": "positive"},
+        assume={"S": "probability", "d_i": range(1, 7), "n_i": range(7, 40)},
+        given=["d < n"],
         indices={"i": (1, "m")},
         parts=[
             Formula(
