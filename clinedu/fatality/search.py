@@ -91,13 +91,18 @@ class Search:
         grid = np.unique(np.r_[np.linspace(low - 0.5, high + 0.5, _GRID), peaks[:, 0]])
         heights, points = rough.profile(grid, peaks)
         inside = points[heights >= heights[np.searchsorted(grid, peaks[0, 0])] - drop]
-        cutoff = self.exact(peaks[:1])[0][0] - drop
+        top = self.exact(peaks[:1])[0][0]
+        known = {peaks[0, 0]: np.sqrt(drop)}
+
+        def excess(log_odds: float, near: np.ndarray) -> float:
+            # The root of the fall is nearly linear, so the search takes few steps however sharp the peak.
+            if log_odds not in known:
+                fall = top - self.profile(np.array([log_odds]), near)[0][0]
+                known[log_odds] = np.sqrt(drop) - np.sqrt(max(fall, 0))
+            return known[log_odds]
+
         ends = []
         for side in (-1, 1):
-
-            def excess(log_odds: float, near: np.ndarray) -> float:
-                return self.profile(np.array([log_odds]), near)[0][0] - cutoff
-
             outermost = (point for point in inside[::-side] if excess(point[0], point[None]) >= 0)
             inner = next(outermost, peaks[0])
             near, step = inner[None], side * (high - low + 1) / (_GRID - 1)
