@@ -50,7 +50,7 @@ def descend(batch: Batch, delta: float, penalty: np.ndarray, start: np.ndarray) 
     finitely many sets of marks and none can recur, so every member stops.
     """
     members = len(batch.w)
-    theta, value = np.tile(start, (members, 1)), np.full(members, np.inf)
+    theta, value = start + np.zeros((members, 1)), np.full(members, np.inf)
     live, t = np.arange(members), np.zeros(batch.w.shape, dtype=bool)
     path, history = [], []
     while len(live):

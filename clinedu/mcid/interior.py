@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from clinedu.errors import NoEstimateError
 
 PROXIMAL = 1e-9  # keeps a direction that no patient informs where it started
-MOST_ROUNDS = 200
+BOLD_ROUNDS, MOST_ROUNDS = 40, 500
 
 
 def combine(theta: np.ndarray, a: np.ndarray) -> np.ndarray:
@@ -56,7 +56,7 @@ def minimise(
     p, q = v / (u + v), u / (u + v)
     pull, ridge = pull - PROXIMAL * start, ridge + PROXIMAL
     size, infeasible = 2 * w.sum(axis=1), np.ones(len(start))
-    for _ in range(MOST_ROUNDS):
+    for done in range(MOST_ROUNDS):
         gap = np.vecdot(w, p * u + q * v)
         going = ~((gap < tolerance) & (infeasible < 1e-6))
         if not going.all():
@@ -82,6 +82,8 @@ def minimise(
         length = 1 / np.maximum(np.max(reach, axis=0), 1)
         predicted = (1 - length) * gap + length**2 * np.vecdot(w * dp, move)
         mu = ((predicted / gap) ** 3 * gap / size)[:, None]
+        if done >= BOLD_ROUNDS:  # the corrector can cycle, and plain steps towards the central path do not
+            mu, by_p, by_q = (0.3 * gap / size)[:, None], 0 * by_p, 0 * by_q
 
         du = mu * over_p + u * (by_p * (1 + by_p) - 1)
         dv = mu * over_q + v * (by_q * (by_q - 1) - 1)

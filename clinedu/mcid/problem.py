@@ -41,7 +41,7 @@ class Solution(NamedTuple):
 class Problem:
     """The distinct patients, with scores less `centre` and over `scale`. `row` is each patient's place among them.
 
-    Each column's penalty is `fixed` plus lambda times `tuned`. `members[row, level]` says who is in each of `levels`.
+    Each column's penalty is lambda times `tuned`. `members[row, level]` says who is in each of `levels`.
     """
 
     design: np.ndarray
@@ -57,7 +57,6 @@ class Problem:
     delta: float
     centred: bool
     balanced: bool
-    fixed: np.ndarray
     tuned: np.ndarray
     penalty: float = 0.0
 
@@ -110,7 +109,15 @@ class Problem:
             theta = scan(self.knots, self.y, self.delta, weights)[:, None]
             return theta[None], np.vecdot(weights, self.losses(theta))[None]
         batch = dc.Batch.gather(self.design, self.knots, self.y, weights, self.reach)
-        return dc.descend(batch, self.delta, self.fixed + self.penalty * self.tuned, self.start)
+        penalty, plain = self.penalty * self.tuned, self.basis.plain
+        if len(penalty) - plain <= batch.w.shape[1]:
+            return dc.descend(batch, self.delta, penalty, self.start)
+        # More kernel features than patients: the minimiser lies in the span of theirs, so solve there.
+        span, features = np.linalg.qr(batch.a[:, plain:])
+        batch = batch._replace(a=np.concatenate([batch.a[:, :plain], features], axis=1))
+        start = np.c_[np.tile(self.start[:plain], (len(span), 1)), self.start[plain:] @ span]
+        path, history = dc.descend(batch, self.delta, penalty[: start.shape[1]], start)
+        return np.concatenate([path[..., :plain], (span @ path[..., plain:, None])[..., 0]], axis=2), history
 
     def judged(self, theta: np.ndarray, weights: np.ndarray) -> Solution:
         """Find the levels in which each member has no finite MCID."""

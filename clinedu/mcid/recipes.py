@@ -82,7 +82,7 @@ def prepare(
             f"The covariates ({listing(patients.table.columns)}) determine the change score, so patients with the "
             "same covariates cannot be compared. Leave out the follow-up score, or whatever the change was made from."
         )
-    fixed, tuned = np.zeros((2, design.shape[1]))
+    tuned = np.zeros(design.shape[1])
     if basis.kernel:
         tuned[basis.plain :] = 1 if centred else scale**2
     else:
@@ -93,7 +93,7 @@ def prepare(
     return Problem(
         design, standardised(patients.x[first], centre, scale), patients.y[first], row, basis,
         levels, np.array([level.holds(patients.z[first]) for level in levels], dtype=float).T,
-        centre, scale, standardised(start, 0, scale), float(f"{delta / scale:.12g}"), centred, balanced, fixed, tuned,
+        centre, scale, standardised(start, 0, scale), float(f"{delta / scale:.12g}"), centred, balanced, tuned,
     )  # fmt: skip
 
 

@@ -120,3 +120,19 @@ def test_scans_match_exhaustive_search(seed):
     curve = Curve.of(x, y)
     assert curve.errors() == approx([np.mean((x >= c) != (y > 0)) for c in curve.cutoffs])
     assert curve.auc == approx(1 - losses.zero_one(x[y > 0, None] - x[y < 0]).mean())
+
+
+def test_a_resample_with_more_features_than_patients_matches_the_dual():
+    x, y, _ = sample(60, 2, "symmetric, no covariates")
+    z = np.random.default_rng(2).normal(size=(60, 6))
+    fit = mcid.fit(x, y, z, "gaussian", "paper", penalty=3.0)
+    rows, gram = np.random.default_rng(0).spawn(1)[0].integers(60, size=40), gaussian(z, z, fit.bandwidth)
+    last = dual.descend(x[rows], y[rows], gram[np.ix_(rows, rows)], 0.01, 3.0)[-1]
+    assert fit.bootstrap(20).values(z)[0] == approx(last.alpha + gram[:, rows] @ last.v, abs=1e-4)
+
+
+def test_the_solvers_cautious_steps_reach_the_same_fit(monkeypatch):
+    x, y, z = sample(120, 0)
+    bold = mcid.fit(x, y, z).history
+    monkeypatch.setattr("clinedu.mcid.interior.BOLD_ROUNDS", 0)
+    assert mcid.fit(x, y, z).history == approx(bold, abs=1e-6)
