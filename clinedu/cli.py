@@ -127,3 +127,38 @@ def verify(files: tuple[Path, ...], seeds: int) -> None:
         click.echo("\n".join(faults) or f"{path}: passed")
         failed = failed or bool(faults)
     sys.exit(int(failed))
+
+
+@main.command()
+@click.argument("assignment", type=FILE)
+@click.argument("class_list", type=FILE)
+@click.option("--out", type=FOLDER, help="Where to write. By default, a folder named after ASSIGNMENT.")
+@click.option("--no-verify", is_flag=True, help="Set your own questions even if they fail clinedu verify.")
+def assign(assignment: Path, class_list: Path, out: Path | None, no_verify: bool) -> None:
+    """Write a paper for each student, with their own numbers.
+
+    ASSIGNMENT is a TOML file, and CLASS_LIST a CSV file with the columns id and name. Run this again to
+    add students or to mend a question. Nobody's numbers change.
+    """
+    from clinedu import classroom
+
+    out = out or assignment.with_suffix("")
+    made = classroom.assign(assignment, class_list, out, verify=not no_verify)
+    click.echo(
+        f"Wrote {counted(len(made.students), f'{made.plan.mode} paper')} of {sum(made.worth.values()):g} marks.\n"
+        f"Hand out {out / 'notebooks'}, or print {out / 'papers'}. The rest of {out} holds the answers."
+    )
+
+
+@main.command()
+@click.argument("assignment", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("submissions", nargs=-1, type=click.Path(exists=True, path_type=Path))
+def mark(assignment: Path, submissions: tuple[Path, ...]) -> None:
+    """Mark a class, without running any student's code.
+
+    ASSIGNMENT is the folder that assign wrote, and SUBMISSIONS are folders or zips. Enter your own marks in
+    ASSIGNMENT/marks/review.csv, and run this again to take them up.
+    """
+    from clinedu import classroom
+
+    click.echo(repr(classroom.mark(assignment, submissions)))

@@ -12,6 +12,16 @@ class Damaged(InputError):
     """The file is not one of ours, or has been cut short."""
 
 
+def read_text(path: Path, most_bytes: int, remedy: str) -> str:
+    """The text of a UTF-8 file that a user saved. `remedy` says how to save one that is not."""
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. {remedy}") from None
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash leaves either the old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -28,3 +29,9 @@ def expected(topic):
 def skip_or_fail(reason):
     """Skip for want of a tool, except where CI has promised to install it."""
     (pytest.fail if os.environ.get("CLINEDU_NO_SKIPS") else pytest.skip)(reason)
+
+
+def documented(page, name):
+    """The code block in a page of the manual whose first line is a comment with this file name."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.search(rf"```\w*\n(# {re.escape(name)}\n.*?)```", text, re.DOTALL)[1]

@@ -14,6 +14,7 @@ from clinedu.answers.parser import parse
 from clinedu.answers.verdict import Unreadable, Verdict, guarded
 from clinedu.errors import InputError, counted
 from clinedu.symbolic import printing, tree
+from clinedu.symbolic.comparison import WORK
 from clinedu.symbolic.point import value_at
 from clinedu.symbolic.tree import Node
 
@@ -69,7 +70,7 @@ def as_rows(value: Any) -> list[list[Any]]:
 def _entry(node: Node) -> Entry:
     if names := sorted(tree.free_names(node) | {part.text for part in tree.walk(node) if part.op == "call"}):
         raise Unreadable(f"A number is wanted, with no symbols or units, but this has {printing.plain_name(names[0])}.")
-    value = value_at(node, {})
+    value = value_at(node, {}, work=WORK / 10)
     if not math.isfinite(value):
         raise Unreadable(f"{printing.text(node)} has no finite real value.")
     # A plain decimal may carry a sign, a per cent sign or a power of ten.

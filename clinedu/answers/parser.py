@@ -40,6 +40,8 @@ def parse(text: str, notation: Notation, start: int = 0, end: int | None = None,
     node = parser.condition() if condition else parser.sum()
     if parser.next.kind != "end":
         raise parser.unexpected()
+    if "∂" in (token.kind for token in parser.tokens) and any(part.text == "∂" for part in tree.walk(node)):
+        raise Unreadable("Write a derivative as ∂/∂x followed by what it acts on.")
     return node
 
 
@@ -163,6 +165,10 @@ class Parser:
     def denominator(self, slash: Token) -> Node:
         node = self.signed(self.factor)
         if self.starts_factor():
+            # Whoever brackets a product and then leaves a gap, as in 1/(2 s) x, has ended the denominator.
+            if node.op == "mul" and self.peek(-1).kind == ")" and self.peek(-1).end < self.next.start:
+                self.tokens.insert(self.at, Token("*", "*", self.next.start, self.next.start))
+                return node
             below, rest = printing.text(node, 2), printing.text(self.chain(), 2)
             raise self.error(
                 f"This could mean .../({below}*{rest}) or (.../{below})*{rest}. Add brackets or a *.", slash

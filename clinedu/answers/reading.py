@@ -169,6 +169,20 @@ def _declare(left: str, notation: Notation) -> Node:
     return Node("call", args, name)
 
 
+def _on_one_line(text: str) -> str:
+    """Definitions on the lines above an answer, as one would write them in Python, moved to a "where" clause."""
+    if "\n" not in text.strip() or len(text) > LONGEST:
+        return text
+    text = text.strip()
+    breaks = r"(?<![-+*/^=,\\&\s])[ \t\r]*\n(?!\s*(?:[-+*/^=&]|where|with|and))\s*"
+    *above, last = (text[slice(*span)] for span in pieces(text, breaks))
+    if above and all(re.match(r"[\w\\{}]+(?:\([\w, ]+\))?\s*=", line) and len(sides(line)) == 2 for line in above):
+        return f"{last} where {', '.join(above)}"
+    if above and not re.search(r"[\\\a\b\f\v$]|\nu|where", text):  # LaTeX may break its lines anywhere
+        raise Unreadable("There is more than one line here. Give one expression, after any definitions that it uses.")
+    return text
+
+
 def read(answer: Any, notation: Notation, names: Collection[str] | None = None) -> Node:
     """The tree of typed text, a number or a sympy object.
 
@@ -186,11 +200,9 @@ def read(answer: Any, notation: Notation, names: Collection[str] | None = None) 
         answer = str(answer)
     if not isinstance(answer, str):
         return _from_sympy(answer, notation, names)
-    text = cleaned(answer)
+    text = cleaned(_on_one_line(answer))
     main, notation, own = own_definitions(text, notation)
     node = parse(text, notation, *right_side(text, main, notation, names))
-    if tree.sym("∂") in tree.walk(node):
-        raise Unreadable("Write a derivative as ∂/∂x followed by what it acts on.")
     return own.expanded(node)
 
 

@@ -198,7 +198,9 @@ class Scanner:
                 self.at += 1
                 continue
             match = _SUBSCRIPT.match(self.text, self.at, self.end)
-            if not match or (subscript and match.lastgroup == "digits"):
+            # In \frac n2 the digit is the denominator.
+            unbraced = bool(self.found) and self.found[-1].kind in ("frac", "binom")
+            if not match or (match.lastgroup == "digits" and (subscript or unbraced)):
                 break
             part = re.sub(r"[\s\\,]", "", match[match.lastgroup or 0]).translate(_LOWERED).replace("−", "-")
             if part == "+" or (match.lastgroup == "square" and self.notation.is_variable(part)):

@@ -15,7 +15,7 @@ LOOKS = {
     "unreadable": ("?", "Could not be read", "#E69F00"),
     "undecided": ("…", "Not decided", "#888888"),
     # These describe a part of a question, and never come from the checker.
-    "read": ("•", "Recorded", "#0072B2"),
+    "read": ("•", "Readable, and not yet marked", "#0072B2"),
     "blank": ("•", "Not answered", "#888888"),
     "written": ("✎", "Recorded", "#0072B2"),
     "self-marked": ("✎", "Self-marked", "#0072B2"),

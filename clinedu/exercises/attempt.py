@@ -85,15 +85,16 @@ class Attempt:
         part, points = self.question[label], sorted(set(points))
         if not isinstance(part, Written):
             raise InputError(f"Part {label} is machine-marked.")
-        if not set(points) <= set(range(1, part.marks + 1)):
-            raise InputError(f"The checklist's points are numbered from 1 to {part.marks}.")
+        if not set(points) <= set(range(1, len(part.checklist) + 1)):
+            raise InputError(f"The checklist's points are numbered from 1 to {len(part.checklist)}.")
         self.ticks[label] = points
         return self[label]
 
     def __getitem__(self, label: str) -> Mark:
         part, answer = self.question[label], self.answers.get(label)
-        if label in self.ticks:
-            return Mark(label, "self-marked", len(self.ticks[label]), part.marks, Verdict("self-marked", ""))
+        if label in self.ticks and isinstance(part, Written):
+            earned = part.marks * len(self.ticks[label]) / len(part.checklist)
+            return Mark(label, "self-marked", earned, part.marks, Verdict("self-marked", ""))
         if is_blank(answer):
             return Mark(label, "blank", 0, part.marks, Verdict("blank", ""))
         verdict = self._verdict(label)

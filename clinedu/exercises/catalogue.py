@@ -78,13 +78,15 @@ class Source:
         with self.blamed():
             return dict(json.loads(json.dumps(self._namespace["draw"](rng), default=lambda value: value.tolist())))
 
-    def build(self, values: Mapping[str, Any]) -> Question:
-        """The question with these numbers."""
+    def build(self, values: Mapping[str, Any], marks: Mapping[str, float] | None = None) -> Question:
+        """The question with these numbers, and with `marks` for some parts in place of the file's."""
         with self.blamed():
             question = self._namespace["question"](**json.loads(json.dumps(values)))
             if not isinstance(question, Question):
                 raise InputError("question() must return a Question.")
         question.id, question.topic, question.version, question.values = self.id, self.topic, self.version, dict(values)
+        for label, worth in (marks or {}).items():
+            question[label].marks = worth
         return question
 
 

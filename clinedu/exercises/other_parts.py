@@ -199,6 +199,5 @@ class Written(Part):
         return "Answer in a few sentences. This part is not machine-marked."
 
     def shown_answer(self) -> str:
-        return "\n".join(
-            ["One mark for each point:", "", *(f"{k}. {point}" for k, point in enumerate(self.checklist, 1))]
-        )
+        share = "One mark for each point:" if self.marks == len(self.checklist) else "These points share the marks:"
+        return "\n".join([share, "", *(f"{k}. {point}" for k, point in enumerate(self.checklist, 1))])

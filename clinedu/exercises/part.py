@@ -57,7 +57,7 @@ class Part:
     prompt: str
     _: KW_ONLY
     answer: Any = None
-    marks: int = 1
+    marks: float = 1
     hints: Sequence[str] = ()
     solution: str = ""
     mistakes: Sequence[Mistake] = ()

@@ -86,7 +86,7 @@ class Question:
         return iter(self.parts)
 
     @property
-    def marks(self) -> int:
+    def marks(self) -> float:
         """The total of its parts' marks."""
         return sum(part.marks for part in self.parts.values())
 
@@ -116,7 +116,7 @@ class Question:
 
     def heading(self) -> str:
         """The title with the level and marks, and the statement, in Markdown."""
-        return f"## {self.title}\n\n`{self.id}` · {self.level} · {self.marks} marks\n\n{self.statement}"
+        return f"## {self.title}\n\n`{self.id}` · {self.level} · {self.marks:g} marks\n\n{self.statement}"
 
     def _repr_markdown_(self) -> str:
         return "\n\n".join([self.heading(), *(part.markdown() for part in self.parts.values())])

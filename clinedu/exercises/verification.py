@@ -71,9 +71,9 @@ def _faults(part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
     if isinstance(part, Written):
         return
     yield from _independent(part)
-    # Symbolic parts are often the same for every seed, and need marking only once.
+    # Many parts are the same for every seed, and need marking only once.
     answers = json.dumps([part.typed(answer) for answer in (part.answer, *(m.answer for m in part.mistakes))])
-    if part.follow or (part.label, answers) not in passed:
+    if (part.label, answers) not in passed:
         passed.add((part.label, answers))
         yield from _marking(part)
 

@@ -13,7 +13,7 @@ from itertools import count, cycle, islice
 from flint import arb, ctx
 
 from clinedu.errors import InputError, require_choice
-from clinedu.symbolic import tree
+from clinedu.symbolic import corners, tree
 from clinedu.symbolic.balls import PIECEWISE, NotReal, Pole
 from clinedu.symbolic.domains import Domain
 from clinedu.symbolic.point import BITS, Budget, Point, precision
@@ -208,6 +208,12 @@ class Trial:
             return
         if self.piecewise and smooth:
             yield from (self.point("ties", seed) for seed in range(40))
+        for seed, switch in enumerate(corners.switches(self.left, self.right) * 4 * (not self.setting.simplexes), 500):
+
+            def at(fixed: dict[str, Fraction], seed: int = seed) -> Point:
+                return self.point("moderate", seed, fixed=fixed)
+
+            yield from map(at, corners.beside(switch, at))
         nudges = [Fraction(7, 3)]
         if self.piecewise:
             nudges += [Fraction(1)] * smooth + [1 + Fraction(1, 2**20), 1 - Fraction(1, 2**20)]

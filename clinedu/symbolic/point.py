@@ -290,7 +290,7 @@ _OPERATIONS: dict[str, Callable[[Point, Node], arb]] = {
 }
 
 
-def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = None) -> float:
+def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = None, work: float = 2e7) -> float:
     """The tree's value as a float, or NaN where it has none.
 
     `values` holds numbers, Python functions for abstract ones, and sequences for indexed names, whose
@@ -314,7 +314,7 @@ def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = No
         symbols={name: body for name, body in given.symbols.items() if name not in fixed},
         functions={name: body for name, body in given.functions.items() if name not in fixed},
     )
-    point = Point(kept, "fixed", 0, Budget(2e7), fixed=fixed)
+    point = Point(kept, "fixed", 0, Budget(work), fixed=fixed)
     point.indices = {name: value for name, value in fixed.items() if len(name) == 1 and name in given.ranges}
     for bits in (BITS, 8 * BITS):
         with precision(bits):

@@ -10,7 +10,7 @@ VERSION = 1
 rate_1, rate_2 = sp.symbols("lambda_1 lambda_2", positive=True)
 exponential = {S_1(c): sp.exp(-rate_1 * c), S_2(c): sp.exp(-rate_2 * c), f_1(t): rate_1 * sp.exp(-rate_1 * t)}
 posterior = f.death_given_censored.subs(exponential)
-log_odds = sp.expand_log(sp.log(sp.simplify(posterior / (1 - posterior))), force=True)
+log_odds = sp.log(theta / (1 - theta)) + sp.expand_log(sp.log((S_1(c) / S_2(c)).subs(exponential)))
 POINT = {"theta": 0.3, "lambda_1": 0.2, "lambda_2": 0.05, "c": 6.0}
 
 

@@ -1,0 +1,31 @@
+name: clinedu
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - click>=8.2,<9
+  - filelock>=3.16,<5
+  - ipywidgets>=8.1,<9
+  - jinja2>=3.1,<4
+  - joblib>=1.4,<2
+  - jupyterlab>=4.4,<5
+  - latex2mathml>=3.77,<4
+  - markdown-it-py>=3,<5
+  - matplotlib-base>=3.10,<4
+  - mdit-py-plugins>=0.4,<1
+  - mpmath>=1.3,<2
+  - nbformat>=5.10,<6
+  - nbval>=0.11,<0.12
+  - numpy>=2.2,<3
+  - pandas>=2.3,<4
+  - platformdirs>=4,<5
+  - pytest>=8.3,<10
+  - pytest-xdist>=3.6,<4
+  - python-flint>=0.8,<0.10
+  - scipy>=1.15,<2
+  - sympy>=1.14,<1.15
+  - tqdm>=4.66,<5
+  - pip
+  - pip:
+      - -e .

@@ -1,0 +1,116 @@
+"""Numbers, Python functions, lines of working, and the messages for typing errors."""
+
+import numpy as np
+import pytest
+
+from clinedu import check, check_function, check_number, check_working
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "rule", "status", "cause"),
+    [
+        *((a, 7 / 110, {}, "right", None) for a in ("0.0636", ".063636", "7/110", "6.36%", "6.36e-2", "6.36 × 10^-2")),
+        (r"\hat\lambda = \frac{7}{110} \approx 0.0636", 7 / 110, {}, "right", None),
+        ("0.064", 7 / 110, {}, "wrong", "figures"),
+        ("0.0637", 7 / 110, {}, "wrong", "rounding"),
+        ("6.36", 7 / 110, {}, "wrong", "percent"),
+        ("0.936", 7 / 110, {}, "wrong", "complement"),
+        ("15.7", 7 / 110, {}, "wrong", "reciprocal"),
+        ("-0.0636", 7 / 110, {}, "wrong", "sign"),
+        ("0", 7 / 110, {}, "wrong", None),
+        ("0.5", 0.5, {}, "right", None),
+        ("0.06", 7 / 110, {"places": 2}, "right", None),
+        ("0.07", 7 / 110, {"tolerance": 0.01}, "right", None),
+        ("1230", 1234, {}, "wrong", None),
+        ("1230", 1234.0, {}, "right", None),
+        ("0,0636", 7 / 110, {}, "unreadable", None),
+        ("d/T", 7 / 110, {}, "unreadable", None),
+        *((a, [0.25, -0.75], {}, "right", None) for a in ("1/4, -3/4", "[0.25 -0.75]", "c(.25, -.75)", "0.25\n-0.75")),
+        (np.array([[1, 2], [3, 4]]), [[1, 2], [3, 4]], {}, "right", None),
+        (r"\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}", [[1, 2], [3, 4]], {}, "right", None),
+        ("1, 3; 2, 4", [[1, 2], [3, 4]], {}, "wrong", None),
+        ("1, 2, 3", [[1, 2], [3, 4]], {}, "unreadable", None),
+    ],
+)
+def test_number(answer, reference, rule, status, cause):
+    verdict = check_number(answer, reference, **rule)
+    assert (verdict.status, verdict.cause) == (status, cause), verdict
+
+
+def sample(rng, size):
+    return (rng.normal(size=size),)
+
+
+def spread(x):
+    return np.mean((x - x.mean()) ** 2)
+
+
+def endless(x):
+    while True:
+        x = x + 0
+
+
+def in_place(x):
+    x -= x.mean()
+    return np.mean(x**2)
+
+
+def test_function():
+    assert check_function(np.var, spread, sample) and check_function(in_place, spread, sample)
+    assert check_function(np.std, spread, sample).counterexample["x"].size == 2
+    naive = check_function(lambda x: np.mean(x**2) - x.mean() ** 2, spread, sample, edges=[(1e9 + np.arange(3),)])
+    assert naive.status == "wrong" and naive.counterexample["x"][0] == 1e9
+    raised = check_function(lambda x: x[5], spread, sample)
+    assert raised.cause == "exception" and "IndexError" in raised.message
+    assert check_function(lambda x: None, spread, sample).cause == "no return"
+    assert check_function(endless, spread, sample).status == "undecided"
+    assert check_function(3, spread, sample).status == "unreadable"
+
+
+POSITIVE = dict.fromkeys(["d", "T", "lambda", "c", "sigma"], "positive")
+
+
+@pytest.mark.parametrize(
+    ("lines", "wrong"),
+    [
+        (["(x + 1)^2 - 1", "= x^2 + 2x", "= x(x + 2)"], None),
+        (["(x + 1)^2 - 1", "= x^2 + x", "= x(x + 1)"], 2),
+        ("(x + 1)^2 - 1\n= x^2 + x\n= x(x + 2)", 2),
+        (["d/lambda - T = 0", "d = lambda T", "lambda = d/T"], None),
+        (["d/lambda - T = 0", "d = lambda T", "lambda = T/d"], 3),
+        (["x^2 = 4", "x = 2"], 2),
+        (["x^2 = 4", "x = ±2"], None),
+        (["x = 2", "x^2 = 4"], 2),
+        (["diff(d log(lambda) - lambda T, lambda)", "d/lambda - T"], None),
+        ([r"\frac{\partial}{\partial\sigma} \Phi(x/\sigma)", r"\phi(x/\sigma) x/\sigma^2"], 2),
+        ([r"\int_c^\infty \lambda e^{-\lambda t}\,dt", r"= e^{-\lambda c}"], None),
+        (["int_z^inf u phi(u) du", "= phi(z)", "= phi(-z)", "= Phi(-z)"], 4),
+    ],
+)
+def test_working(lines, wrong):
+    verdict = check_working(lines, POSITIVE)
+    assert (verdict.status, verdict.first_wrong_line) == ("wrong" if wrong else "right", wrong), verdict
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("(x + 1", "never closed"),
+        ("x + 1)", "never opened"),
+        ("(x + 1]", "closed by"),
+        ("x +", "missing after"),
+        ("a/b c", "could mean"),
+        ("1/(1 - p) (1 - q)", "could mean"),
+        ("1/(2 s)(x + 1)", "could mean"),
+        ("x ∂", "derivative"),
+        ("1,5 x", "comma"),
+        ("2 3", "Two numbers"),
+        ("exp", "needs an argument"),
+        ("1 - w = x", "left side"),
+        ("", "Nothing"),
+        ("x + 2\nx + 1", "more than one line"),
+    ],
+)
+def test_each_typing_error_has_its_own_message(typed, words):
+    verdict = check(typed, "x + 1")
+    assert verdict.status == "unreadable" and words in verdict.message, verdict

@@ -1,0 +1,64 @@
+"""An instructor's own question file, follow-through, and the faults that verification must catch."""
+
+import pytest
+from click.testing import CliRunner
+from shared_material import documented
+
+from clinedu import InputError, exercises
+from clinedu.cli import main
+
+EXAMPLE = documented("questions.md", "attack-rate.py")
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "attack-rate.py").write_text(EXAMPLE, encoding="utf-8")
+    return tmp_path / "attack-rate.py"
+
+
+def test_the_documented_example_passes_and_draws_fresh_numbers(file):
+    assert CliRunner().invoke(main, ["verify", str(file)]).exit_code == 0
+    assert exercises.get(file, seed=1).values == exercises.get(file, seed=1).values != exercises.get(file).values
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("answer=estimate,", "answer=estimate + 1 / n,", "independent check gives"),
+        ("{k: ill, n: guests}", "{k: ill, n: guests + 1}", "part value"),
+        ("Mistake(k / (n - k)", "Mistake(1 - (n - k) / n", "mistake 1"),
+        ("estimate.at(k=ill", "estimate.at(k=ill + 1", "follow"),
+        ('hints=["Use your formula."],', "", "needs hints"),
+        ('r"Find the', '"\\theta Find the', "control character"),
+        ("VERSION = 1", "", "VERSION"),
+        ("def draw(rng):", "def draw(rng)", "line 13"),
+        ("rng.integers(11, 30)", "rng.integer(11, 30)", "line 14"),
+    ],
+)
+def test_verify_names_the_file_and_the_fault(file, old, new, words):
+    file.write_text(EXAMPLE.replace(old, new), encoding="utf-8")
+    done = CliRunner().invoke(main, ["verify", str(file)])
+    assert done.exit_code == 1 and "attack-rate.py" in done.output and words in done.output, done.output
+
+
+def test_follow_through_is_given_only_for_what_follows(file):
+    question = exercises.get(file)
+    ill, guests = question.values["ill"], question.values["guests"]
+    attempt = exercises.Attempt(question)
+    assert attempt.answer("value", f"{ill}/{guests - ill}").earned == 0
+    assert "odds" in attempt.answer("estimate", "k/(n - k)").verdict.message
+    assert (attempt["value"].state, attempt.total) == ("follow-through", 1)
+    assert not question["value"].check(f"{ill}/{guests - ill}")
+    assert attempt.answer("value", f"{ill}/{guests}").state == "right"
+    attempt.answer("estimate", "1")
+    assert attempt.answer("value", "1").earned == 0
+
+
+def test_what_is_not_marked_is_not_zero():
+    question = exercises.get("cambridge-2010-37-5")
+    written = next(label for label, part in question.parts.items() if part.kind == "written")
+    attempt = exercises.Attempt(question)
+    assert attempt.answer(written, "In words.").earned is None and attempt.answer("mean", "mu + (").earned is None
+    assert "your own marking" in attempt.self_mark(written, [1]).score and attempt.total == 1
+    with pytest.raises(InputError, match="machine-marked"):
+        attempt.self_mark("mean", [1])
