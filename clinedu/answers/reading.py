@@ -28,7 +28,8 @@ _ESCAPED = {
     "\v": ("v", ""),
     "\t": ("t", "(?=heta|au(?![a-z])|imes|anh?(?![a-z])|ext|frac|ilde|herefore)"),
     "\r": ("r", "(?=ight|ho(?![a-z])|vert|floor|ceil|m(?![a-z]))"),
-    "\n": ("n", "(?=u(?![A-Za-z])|eq(?![a-z])|e +[A-Za-z0-9\\\\])"),
+    # A line that defines u, straight after another line, is no \nu.
+    "\n": ("n", r"(?=u(?![A-Za-z])|eq(?![a-z])|e +[A-Za-z0-9\\])(?!(?<=\S\n)u\s*=)"),
 }
 
 

@@ -1,7 +1,7 @@
 """``clinedu mark``: from a folder of submissions to the gradebook, the feedback and the instructor's list."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -35,10 +35,10 @@ def mark(assignment: str | Path, handed_in: str | Path | Iterable[str | Path] = 
     if (folder / "review.csv").exists():
         review.take_up(folder / "review.csv", made, decisions)
     scripts, strays = _sorted_out(made, paths) if paths else ({}, strays)
-    for code, script in scripts.items():
-        if not script.files and code in before:  # a damaged file does not displace one that was read
-            scripts[code] = script = Script(**asdict(before[code]) | {"faults": script.faults})
-        _withdraw(decisions.get(code, {}), before.get(code, Script()), script)
+    for code, fresh in scripts.items():
+        if not fresh.files and code in before:  # a damaged file does not displace one that was read
+            scripts[code] = replace(before[code], faults=fresh.faults)
+        _withdraw(decisions.get(code, {}), before.get(code, Script()), scripts[code])
     scripts = before | scripts
 
     rows, listed = [], []

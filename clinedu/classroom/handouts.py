@@ -41,12 +41,14 @@ def assign(
     if faults := [fault for source in own for fault in verification.verify(source, seeds=5)]:
         raise InputError("\n".join(faults))
     made = Assignment.drawn(plan, names, _earlier(folder, plan))
+    made.save(folder)  # first, so that no paper is ever without its record
+    total = sum(made.worth.values())
     answers: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for student in tqdm(made.students, desc="Papers", delay=2, leave=False, disable=not progress):
         questions, name = made.questions(student), made.file_names[student.code]
         if worth_of(questions) != made.worth:
             raise InputError(f"The parts and their marks must be the same for every draw, but {student}'s differ.")
-        content = {"plan": plan, "student": student, "questions": questions}
+        content = {"plan": plan, "student": student, "questions": questions, "total": total}
         write_page(folder / "papers" / f"{name}.html", "paper", plan.title, solutions=False, **content)
         write_page(
             folder / "solutions" / f"{name}.html", "paper", f"{plan.title}: solutions", solutions=True, **content
@@ -61,10 +63,9 @@ def assign(
     }
     first = made.students[0]
     write_page(
-        folder / "mark-scheme.html", "scheme", f"{plan.title}: mark scheme",
+        folder / "mark-scheme.html", "scheme", f"{plan.title}: mark scheme", total=total,
         student=first, students=list(map(str, made.students)), questions=made.questions(first), varying=varying,
     )  # fmt: skip
-    made.save(folder)
     return made
 
 

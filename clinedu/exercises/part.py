@@ -36,7 +36,8 @@ class Independent:
 
 def prose(text: str) -> str:
     """Markdown without the indentation of the Python file that holds it."""
-    return inspect.cleandoc(text)
+    # A tab that is not indentation was a \t of LaTeX. It must survive, for verification to report it.
+    return inspect.cleandoc(re.sub(r"(?<![\n\t])\t", "\0", text)).replace("\0", "\t")
 
 
 @dataclass(repr=False, eq=False)
@@ -139,7 +140,7 @@ class Part:
 
     def shown_answer(self) -> str:
         """The model answer, in Markdown."""
-        return f"**Answer:** ${self.reader.preview(self.typed(self.answer)).latex}$"
+        return rf"**Answer:** $\displaystyle {self.reader.preview(self.typed(self.answer)).latex}$"
 
     def worked(self) -> str:
         """The solution, ending with the answer that the checker holds."""

@@ -22,7 +22,8 @@ def grown(rng, depth):
         return rng.choice([*NAMES, *NAMES, sp.Integer(rng.randint(2, 7)), sp.Rational(rng.randint(1, 5), 7)])
     a, b = grown(rng, depth - 1), grown(rng, rng.randrange(depth))
     return rng.choice([
-        lambda: a + b, lambda: a - b, lambda: a * b, lambda: a * b, lambda: a / (b**2 + 1), lambda: a ** rng.choice([2, 3]),
+        lambda: a + b, lambda: a - b, lambda: a * b, lambda: a * b, lambda: a / (b**2 + 1),
+        lambda: a ** rng.choice([2, 3]),
         lambda: sp.exp(-a / (1 + a**2)), lambda: sp.log(a**2 + sigma), lambda: sp.sqrt(a**2 + t_1), lambda: sp.atan(a),
         lambda: abs(a) + b, lambda: sp.sin(a) * b,
     ])()  # fmt: skip

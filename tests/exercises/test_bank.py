@@ -39,7 +39,7 @@ def test_sheet_filled_with_the_model_answers_scores_full_marks(path):
     for id, label, blank in (found for source in code for found in cells.answers_in(source)):
         part = booklet.question(id)[label]
         asked.add(id)
-        assert not blank
+        assert not cells.typed_in(blank)
         if part.kind != "written":
             out_of += part.marks
             booklet.answer(id, label, cells.typed_in(part.typed(part.answer)))
