@@ -20,6 +20,7 @@ dependencies:
   - numpy>=2.2,<3
   - pandas>=2.3,<4
   - platformdirs>=4,<5
+  - pygments>=2.18,<3
   - pytest>=8.3,<10
   - pytest-xdist>=3.6,<4
   - python-flint>=0.8,<0.10

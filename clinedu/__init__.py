@@ -9,5 +9,5 @@ __getattr__, __all__ = exports(
     __name__,
     answers=["check", "check_function", "check_number", "check_working"],
     errors=["InputError", "NoEstimateError"],
-    modules=["classroom", "datasets", "exercises", "fatality", "mcid", "multistage", "raters", "symbolic"],
+    modules="classroom datasets exercises fatality figures mcid multistage publishing raters sliders symbolic".split(),
 )

@@ -162,3 +162,29 @@ def mark(assignment: Path, submissions: tuple[Path, ...]) -> None:
     from clinedu import classroom
 
     click.echo(repr(classroom.mark(assignment, submissions)))
+
+
+@main.command()
+@click.argument("lesson")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, LESSON.html here.")
+@click.option("--no-code", is_flag=True, help="Start with the code hidden.")
+def slides(lesson: str, out: Path | None, no_code: bool) -> None:
+    """Write a lesson as slides that work offline.
+
+    LESSON is a name or number, such as 05-em or 5, or any notebook of your own. Its stored outputs are used.
+    """
+    from clinedu import publishing
+
+    click.echo(f"Wrote {publishing.slides(lesson, out, code=not no_code)}. The arrow keys move, and C shows the code.")
+
+
+@main.command()
+@click.argument("folder", default="site", type=FOLDER)
+def site(folder: Path) -> None:
+    """Write the whole course as an offline web site.
+
+    FOLDER is site by default. A broken link, or a formula that does not typeset, is an error.
+    """
+    from clinedu import publishing
+
+    click.echo(f"Open {publishing.site(folder)}.")

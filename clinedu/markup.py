@@ -2,24 +2,38 @@
 
 import re
 from functools import cache, lru_cache
-from html import escape
+from html import escape, unescape
 from typing import Any
 
 
 @lru_cache(maxsize=8192)
 def maths(latex: str, *, offline: bool = False, block: bool = False) -> str:
-    """LaTeX that Jupyter will typeset or, if `offline`, MathML that a browser shows unaided."""
+    """LaTeX that Jupyter will typeset or, if `offline`, MathML that a browser shows unaided.
+
+    What cannot be made into MathML is shown as it was typed, and `faults` finds it.
+    """
     if not offline:
         return f"$${escape(latex)}$$" if block else rf"$\displaystyle {escape(latex)}$"
     from latex2mathml.converter import convert
 
-    latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex)
-    return convert(latex, display="block" if block else "inline").replace("<math ", '<math displaystyle="true" ', 1)
+    # The converter knows neither this environment nor a row's extra spacing.
+    known = re.sub(r"(\\\\)\[\d+pt\]", r"\1", re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex))
+    try:
+        made = convert(known, display="block" if block else "inline")
+    except Exception:  # it has many kinds of its own, with no common base
+        return f'<code class="untypeset">{escape(latex)}</code>'
+    return made.replace("<math ", '<math displaystyle="true" ', 1)
+
+
+def faults(html: str) -> list[str]:
+    """The LaTeX in an offline page that did not typeset: whole formulas, and unknown commands."""
+    return [unescape("".join(found)) for found in re.findall(r'"untypeset">([^<]*)|<mi[^>]*>(\\\w+)', html)]
 
 
 @cache
-def _parser(offline: bool) -> Any:
+def _parser(offline: bool, trusted: bool) -> Any:
     from markdown_it import MarkdownIt
+    from mdit_py_plugins.anchors import anchors_plugin
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
     def typeset(latex: str, options: dict[str, Any]) -> str:
@@ -27,13 +41,16 @@ def _parser(offline: bool) -> Any:
             return maths(latex, offline=offline, block=True)
         return maths(latex, offline=offline).replace(r"\displaystyle ", "", 1).replace(' displaystyle="true"', "", 1)
 
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser = MarkdownIt("commonmark", {"html": trusted}).enable("table")
+    if trusted:
+        parser.use(anchors_plugin, max_level=3)
     return parser.use(dollarmath_plugin, double_inline=True, renderer=typeset)
 
 
 @lru_cache(maxsize=8192)
-def rendered(markdown: str, *, offline: bool = False, inline: bool = False) -> str:
-    """An author's Markdown as HTML. Any HTML in it is shown as text."""
+def rendered(markdown: str, *, offline: bool = False, inline: bool = False, trusted: bool = False) -> str:
+    """An author's Markdown as HTML. HTML in it is shown as text, unless it is a `trusted` page of the course."""
     if not markdown:
         return ""
-    return _parser(offline).renderInline(markdown) if inline else _parser(offline).render(markdown)
+    parser = _parser(offline, trusted)
+    return parser.renderInline(markdown) if inline else parser.render(markdown)

@@ -32,7 +32,7 @@ def read_class(path: Path) -> dict[str, str]:
     for number, row in rows:
         id, name = row[key] if key else "", " ".join(" ".join(row[name] for name in naming).split())
         fault = ""
-        if not id:
+        if not re.search(r"\w", id):
             fault = "there is no identifier. Give one, or delete the row"
         elif len(id) > 100 or len(name) > 200 or not id.isprintable():
             fault = "the identifier or the name runs on too long. Look for an unclosed quotation mark"

@@ -53,6 +53,7 @@ class Part:
         parameters (with _ for -).
     """
 
+    _documented: ClassVar = ("check", "typed", "worked")  # the other methods serve marking, and may change
     kind: ClassVar[str]
     label: str
     prompt: str

@@ -46,6 +46,7 @@ class Question:
         Set when the question is loaded from its file. `values` are the numbers that were drawn for it.
     """
 
+    _documented = ("marks",)
     id, topic, version = "question", "", 1
 
     def __init__(

@@ -72,13 +72,25 @@ def _as_printed(path: Path, ids: Iterable[str]) -> list[Question]:
     ]
 
 
-def _sheet(path: Path) -> str:
-    topic = path.stem
-    questions = _as_printed(path, (id for id in catalogue.bank(topic) if not id.startswith("mock")))
-    questions.sort(key=lambda question: (question.lesson, LEVELS.index(question.level), question.id))
+def contents(folder: Path) -> dict[str, tuple[str, list[Question]]]:
+    """The title and questions of each notebook in the exercises folder, by its name."""
+    found = {}
+    for topic in catalogue.TOPICS:
+        ids = (id for id in catalogue.bank(topic) if not id.startswith("mock"))
+        questions = _as_printed(folder / f"{topic}.ipynb", ids)
+        questions.sort(key=lambda question: (question.lesson, LEVELS.index(question.level), question.id))
+        found[topic] = (f"Exercises: {TITLES[topic]}", questions)
+    exams = {"exam-cambridge": ("The Cambridge question under exam conditions", ["cambridge-2010-37-5"])}
+    for paper in (1, 2):
+        mocks = [id for id in catalogue.bank() if id.startswith(f"mock-{paper}-")]
+        exams[f"exam-mock-{paper}"] = (f"Mock exam {paper}", mocks)
+    return found | {name: (title, _as_printed(folder / f"{name}.ipynb", ids)) for name, (title, ids) in exams.items()}
+
+
+def _sheet(title: str, questions: list[Question]) -> str:
     rows = (f"| {q.title} | `{q.id}` | {q.level} | [{q.lesson}](../notebooks/{q.lesson}.ipynb) |" for q in questions)
-    contents = "\n".join(["| Question | Id | Level | After lesson |", "|---|---|---|---|", *rows])
-    opening = f"# Exercises: {TITLES[topic]}\n\n{contents}\n\n[Typing answers](../docs/answers.md) has the details."
+    table = "\n".join(["| Question | Id | Level | After lesson |", "|---|---|---|---|", *rows])
+    opening = f"# {title}\n\n{table}\n\n[Typing answers](../docs/answers.md) has the details."
     return notebook(
         [
             markdown(opening),
@@ -89,8 +101,8 @@ def _sheet(path: Path) -> str:
     )
 
 
-def _exam(path: Path, title: str, ids: list[str]) -> str:
-    questions, minutes = _as_printed(path, ids), 45 * len(ids)
+def _exam(title: str, questions: list[Question]) -> str:
+    minutes = 45 * len(questions)
     opening = (
         f"# {title}\n\nAllow {minutes} minutes. There are {sum(q.marks for q in questions)} marks. Work on paper, "
         f"and run the next cell before you begin. {TYPING} You will see how each answer was read, and no verdict "
@@ -113,11 +125,7 @@ def _exam(path: Path, title: str, ids: list[str]) -> str:
 
 def course_sheets(folder: Path) -> dict[str, str]:
     """The text that each notebook in the exercises folder should have, by file name."""
-    exams = {"exam-cambridge.ipynb": ("The Cambridge question under exam conditions", ["cambridge-2010-37-5"])}
-    for paper in (1, 2):
-        ids = [id for id in catalogue.bank() if id.startswith(f"mock-{paper}-")]
-        exams[f"exam-mock-{paper}.ipynb"] = (f"Mock exam {paper}", ids)
-    sheets = {
-        f"{topic}.ipynb": _sheet(folder / f"{topic}.ipynb") for topic in catalogue.TOPICS if catalogue.bank(topic)
+    return {
+        f"{name}.ipynb": (_exam if name.startswith("exam") else _sheet)(*content)
+        for name, content in contents(folder).items()
     }
-    return sheets | {name: _exam(folder / name, *exam) for name, exam in exams.items()}

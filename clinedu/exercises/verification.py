@@ -1,13 +1,13 @@
 """The checks that every question must pass, the bank's and an instructor's alike."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from clinedu import markup
 from clinedu.answers.functions import same_values
 from clinedu.errors import InputError
 from clinedu.exercises import catalogue
@@ -15,13 +15,15 @@ from clinedu.exercises.attempt import Attempt
 from clinedu.exercises.formula_parts import Working
 from clinedu.exercises.other_parts import Choice, Function, Written
 from clinedu.exercises.part import Part, prose
-from clinedu.markup import rendered
+from clinedu.exercises.question import Question
 
 SEEDS = 20
 
 
-def verify(question: str | Path | catalogue.Source, *, seeds: int = SEEDS) -> list[str]:
+def verify(question: str | Path | catalogue.Source | Question, *, seeds: int = SEEDS) -> list[str]:
     """The faults in a question, each naming its file, part and seed. An empty list means that it passed.
+
+    Give a bank id, a file, or a `Question` that you have made in a notebook.
 
     For each seed and part: the model answer earns full marks, as an object and as typed text; each named
     mistake gets its own feedback; a blank earns nothing; follow-through from the model answers leads to
@@ -30,37 +32,37 @@ def verify(question: str | Path | catalogue.Source, *, seeds: int = SEEDS) -> li
     >>> verify("cambridge-2010-37-5")
     []
     """
+    passed: set[tuple[str, str]] = set()
+    if isinstance(question, Question):
+        return _in_variant(question, catalogue.Source(question.id, ""), passed)
     try:
         source = catalogue.source(question)
-        passed: set[tuple[str, str]] = set()
         for seed in range(seeds if source.varies else 1):
-            built = source.build(source.draw(seed))
-            faults = [f"the statement {fault}" for fault in _typesetting(built.statement)]
-            for label, part in built.parts.items():
-                try:
-                    with source.blamed():
-                        faults += [f"part {label}: {fault}" for fault in _faults(part, passed)]
-                except InputError as error:
-                    faults.append(f"part {label}: {str(error).removeprefix(source.origin).lstrip(',: ')}")
-            if faults:
+            if faults := _in_variant(source.build(source.draw(seed)), source, passed):
                 return [f"{source.origin}, seed {seed}, {fault}" for fault in faults]
     except InputError as error:
         return [str(error)]
     return []
 
 
+def _in_variant(question: Question, source: catalogue.Source, passed: set[tuple[str, str]]) -> list[str]:
+    faults = [f"the statement {fault}" for fault in _typesetting(question.statement)]
+    for label, part in question.parts.items():
+        try:
+            with source.blamed():
+                faults += [f"part {label}: {fault}" for fault in _faults(part, passed)]
+        except InputError as error:
+            faults.append(f"part {label}: {str(error).removeprefix(source.origin).lstrip(',: ')}")
+    return faults
+
+
 def _typesetting(text: str) -> Iterator[str]:
     if any(character in text for character in "\a\b\f\v\t\r"):
         yield "holds a control character. Write LaTeX in a raw string, r'...'."
-    try:
-        html = rendered(text, offline=True)
-    except Exception as error:
-        yield f"holds LaTeX that cannot be typeset ({type(error).__name__})."
-    else:
-        if "$" in html and "\\$" not in text:
-            yield "has a $ without a partner."
-        if unknown := re.search(r"<mi[^>]*>(\\\w+)", html):
-            yield f"uses a LaTeX command that cannot be typeset offline: {unknown[1]}."
+    html = markup.rendered(text, offline=True)
+    if "$" in html and "\\$" not in text:
+        yield "has a $ without a partner."
+    yield from (f"holds LaTeX that cannot be typeset offline: {latex}" for latex in markup.faults(html)[:1])
 
 
 def _faults(part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
