@@ -7,7 +7,7 @@ from harness import report
 
 from clinedu import NoEstimateError, fatality
 
-THETA, SETS = 0.3, 1000
+THETA, SETS = 0.3, 400
 Design = Callable[[int], fatality.FatalityFit]
 
 

@@ -13,7 +13,7 @@ def coverage(design: str, sets: int, resamples: int = 400, **options: object) ->
     study = mcid.study(design, sets=sets, resamples=resamples, seed=2027, progress=False, **options)
     table = study.summary()
     shares = table.apply(lambda row: f"{row['coverage']:.3f} ± {row['Monte Carlo error']:.3f}", axis=1)
-    return {
+    row = {
         "Design": design,
         "n": options.get("n", mcid.DESIGNS[design].n),
         "Method": options.get("method", "centred"),
@@ -25,6 +25,8 @@ def coverage(design: str, sets: int, resamples: int = 400, **options: object) ->
         "Length": f"{table.loc['MCID', 'high'] - table.loc['MCID', 'low']:.2f}",
         "Open": f"{table.loc['MCID', 'open']:.2f}",
     }
+    print(*row.values(), sep=", ", file=sys.stderr)  # a section takes many minutes
+    return row
 
 
 def contrasts(name: str, column: str, sets: int = 300) -> dict[str, object]:
@@ -72,7 +74,7 @@ def rivals() -> None:
 
 
 def tables() -> None:
-    for name, sets in (("linear", 200), ("gaussian", 50)):
+    for name, sets in (("linear", 100), ("gaussian", 20)):
         both = mcid.tables_1_and_2(sets, kernels=[name], resamples=200, seed=2027, progress=False)
         cells = [
             table.apply(lambda row: "{low:.3f} to {high:.3f} ({coverage:.3f})".format(**row), axis=1) for table in both

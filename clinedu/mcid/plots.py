@@ -110,3 +110,18 @@ def distribution(boot: Bootstrap, ax: Axes | None = None, *, z: Any = None, leve
     ends = np.ravel(boot.interval(z, level))
     ax.vlines(ends[np.isfinite(ends)], 0, ax.get_ylim()[1], color=GREY, linestyles="--", label=f"{level:.0%} interval")
     return finish(ax, f"MCID: {_score(boot.fit).lower()}", "Resamples", frameon=True)
+
+
+def intervals(runs: pd.DataFrame, truth: float, ax: Axes | None = None) -> Axes:
+    """A line for each row's interval, from `low` to `high`, in order of `estimate`. An open end runs to the edge."""
+    ax, runs = axes(ax), runs.sort_values("estimate")
+    ends, place = runs[["low", "high"]].to_numpy(), np.arange(1, len(runs) + 1)
+    seen = np.r_[ends[np.isfinite(ends)], truth]
+    edges = seen.min() - 0.05 * np.ptp(seen), seen.max() + 0.05 * np.ptp(seen)
+    holds = (ends[:, 0] <= truth) & (truth <= ends[:, 1])
+    for own, label, colour, line in ((holds, "covers", BLUE, "solid"), (~holds, "misses", RED, "dashed")):
+        ax.hlines(place[own], *ends[own].clip(*edges).T, color=colour, linestyles=line, label=label)
+    ax.axvline(truth, color=GREY, label="truth")
+    ax.set(xlim=edges, ylim=(0, 1.2 * len(runs) + 1), yticks=[])
+    ax.locator_params(axis="x", nbins=5)
+    return finish(ax, "MCID", "Simulated data sets", ncols=3, loc="upper center", columnspacing=1, frameon=True)

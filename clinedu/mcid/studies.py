@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ from clinedu.mcid.logistic import Logistic
 from clinedu.mcid.simulation import Design, design_of
 from clinedu.replication import MOST_REPLICATES, replicate
 from clinedu.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 NEW_PATIENTS = 20_000  # on whom a fitted rule's true error is measured
 _COLUMNS = ["estimate", "low", "high", "error", "error low", "error high"]
@@ -66,6 +69,12 @@ class Study(Result):
             for name, truth in (("error of the fitted rule", runs["error"]), ("best possible error", self.best_error)):
                 rows[name] = self._row(runs["error low"], runs["error high"], truth)
         return pd.DataFrame(rows).T
+
+    def plot_intervals(self, ax: "Axes | None" = None) -> "Axes":
+        """The new patient's interval in each of the first hundred data sets, against the truth."""
+        from clinedu.mcid import plots
+
+        return plots.intervals(self.runs[:100], self.truth, ax)
 
     def _heading(self) -> str:
         return f"95% intervals in {counted(len(self.runs), 'simulated data set')}"

@@ -100,7 +100,7 @@ def question(susceptible, yearly):
             ),
             Written(
                 "follow-up",
-                r"A study follows everyone for only three months. Why can it hardly estimate $\theta$, however large it is?",
+                r"A study follows everyone for only three months. Why can it hardly estimate $\theta$, even with thousands of patients?",
                 checklist=[
                     r"For small $t$ the chance of relapse is close to $\theta\lambda t$, so only the product is well determined.",
                     r"To separate $\theta$ from $\lambda$, follow-up must be long enough to show the curve levelling off.",

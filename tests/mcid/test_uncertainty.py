@@ -1,6 +1,7 @@
 """Bootstraps, the paper's tables, and figures through their data."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from joblib import parallel_config
 from pytest import approx
@@ -111,3 +112,20 @@ def test_figures_draw_the_fit():
     assert sum(bar.get_height() for bar in BOOT.plot_distribution(z=[[0, 0]]).patches) == 199
     ax = mcid.fit("change", "improved", "sex", data=TRIAL).bootstrap(50).plot_threshold()
     assert [label.get_text() for label in ax.get_xticklabels()] == ["0", "1"]
+
+
+def test_a_studys_figure_marks_the_intervals_that_miss():
+    runs = pd.DataFrame({"estimate": [2, 0, -1], "low": [1, -0.5, -np.inf], "high": [3, 0.5, 1]})
+    covers, misses = mcid.Study(runs, 0.0, 0.25, 0).plot_intervals().collections
+    assert np.array(covers.get_segments())[..., 0] == approx(np.array([[-0.675, 1], [-0.5, 0.5]]))
+    assert np.array(misses.get_segments()).tolist() == [[[1, 3], [3, 3]]]
+
+
+def test_the_stepper_shows_the_centred_ramp_moving_further_than_the_papers():
+    draw = mcid.widgets.dc_steps().draw
+
+    def height(loss, iteration):
+        return np.interp(0, *draw(loss, iteration).figure.axes[0].lines[-1].get_data())
+
+    centred, papers = (height(loss, 0) - height(loss, 99) for loss in ("centred ramp", "the paper's ramp"))
+    assert centred > 0.15 and abs(papers) < 0.05
