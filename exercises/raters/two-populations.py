@@ -85,7 +85,7 @@ def question(first, false, clinic):
                 ],
                 mistakes=[Mistake(a * b, "The tests are independent only within a class.")],
                 solution=r"""
-                Within a class, $E[(Y_1 - s_1)(Y_2 - f_2)]$ factorises (one mark). The first factor is zero among the
+                Within a class, $E[(Y_1 - s_1)(Y_2 - f_2)]$ factorises (one mark). The first factor has mean zero among the
                 infected, and the second among the rest (one mark). So it is zero overall (one mark), and expanding gives
                 $c - s_1 b - f_2 a + s_1 f_2 = 0$ (one mark).
                 """,
