@@ -37,6 +37,8 @@ def beside(name: str, study: raters.Study) -> dict[str, object]:
     table = study.accuracy
     ratio = table["MSE"] / table["paper's MSE"]
     spans = {column: f"{table[column].min():+.3f} to {table[column].max():+.3f}" for column in ("bias", "paper's bias")}
+    entries = study.confusion["mean"].unstack()
+    spans |= {f"Entries' mean {what}": f"{mean.min():.3f} to {mean.max():.3f}" for what, mean in entries.items()}
     return {"Study": name, "MSE over the paper's": f"{ratio.min():.2f} to {ratio.max():.2f}", **spans}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,12 @@ def gather_with(
     return (table if table.index.equals(kept.index) else table.set_axis(kept.index)), found, dropped
 
 
+def _level(label: object) -> Any:
+    """`tidy`, and blind to a final full stop and to how an accent is stored. Either would add a category."""
+    spelt = tidy(label)
+    return normalize("NFKC", spelt).rstrip(".") or spelt if isinstance(spelt, str) else spelt
+
+
 @dataclass(frozen=True)
 class Feature:
     """How one column is encoded.
@@ -83,7 +90,7 @@ class Feature:
             values = numbers(column, allow_blank=True)
             return cls(column.name, "indicator" if np.isin(values[~np.isnan(values)], (0, 1)).all() else "number")
         found = column.cat.remove_unused_categories().cat.categories if declared else column.unique()
-        labels = [label for label in dict.fromkeys(map(tidy, found)) if label is not None]
+        labels = [label for label in dict.fromkeys(map(_level, found)) if label is not None]
         words = [label for label in labels if not isinstance(label, int | float | np.number | np.bool_)]
         if not declared and not words:
             return cls(column.name, "indicator" if set(labels) <= {0, 1} else "number")
@@ -115,7 +122,7 @@ class Feature:
             return numbers(column, allow_blank=allow_blank)[:, None]
         position, labels = pd.factorize(column, use_na_sentinel=False)
         known = {level: k for k, level in enumerate(self.levels)} if self.levels else YES_NO
-        codes = np.array([-1 if tidy(label) is None else known.get(tidy(label), -2) for label in labels], dtype=int)
+        codes = np.array([-1 if tidy(label) is None else known.get(_level(label), -2) for label in labels], dtype=int)
         codes = codes[position]
         if (codes == -2).any():
             raise InputError(

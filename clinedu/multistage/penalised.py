@@ -173,7 +173,7 @@ def fit_lasso(
     reached: Any = None,
     decisions: Mapping[Any, Any] | None = None,
 ) -> LassoFit:
-    """Maximise ℓ/n − λ Σ w_j s_j |β_j|, where s_j is the feature's standard deviation. Cut-offs are free.
+    """Maximise ℓ/n − λ Σ w_j s_j |β_j|, where s_j is the feature's SD within stages. Cut-offs are free.
 
     Separated or collinear features are allowed. The other arguments are those of `fit`, and the lesson
     "At the bedside" shows it at work.

@@ -18,7 +18,10 @@ BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
 def flow(model: Pathway, ax: Axes | None = None) -> Axes:
-    """Figure 1: the stages from top to bottom, with the cut-offs and how many patients took each exit."""
+    """Figure 1: the stages from top to bottom, with the cut-offs and how many patients took each exit.
+
+    The numbers are the recorded ones, which follow score plus noise. `predict` goes by the score alone.
+    """
     counts, layout = model.counts.to_numpy(), model.patients.layout
     ax = axes(ax, width=8.6, height=0.4 + 1.6 * len(counts))
 
@@ -41,7 +44,7 @@ def flow(model: Pathway, ax: Axes | None = None) -> Axes:
             (1, ones, RED, f"≥ {rule.upper:.2f}"),
         ):
             arrow(stage, box(side, -k, f"Called {max(side, 0)}\n{count:,}", colour))
-            ax.text(0.61 * side, 0.07 - k, f"score {test}", ha="center", fontsize=10)
+            ax.text(0.61 * side, 0.07 - k, f"score + noise {test}", ha="center", fontsize=10)
         if on:
             ax.text(0.04, -k - 0.5, f"in between: {on:,} sent on", va="center", fontsize=10)
         if previous is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -103,9 +104,14 @@ def _tabulated(cells: _Cells, level: np.ndarray, grades: tuple[Any, ...]) -> Rat
             f"{MOST_PATIENTS:,} patients, {MOST_RATERS} raters, and {MOST_CELLS:,} for rows × raters × grades. "
             "Patients should be rows, and raters columns."
         )
-    counts = np.bincount((patient * shape[1] + rater) * shape[2] + level, minlength=int(np.prod(shape)))
+    # Random starts and resamples follow the patterns' order. Ranking raters by their own ratings makes that
+    # order, and so the maximum that a seed finds, the same however the columns are arranged.
+    totals = np.bincount(rater * shape[2] + level, None if weights is None else weights[patient], shape[1] * shape[2])
+    rank = np.lexsort(totals.reshape(shape[1:]).T).argsort()
+    counts = np.bincount((patient * shape[1] + rank[rater]) * shape[2] + level, minlength=int(np.prod(shape)))
+    patterns, sizes, place = collapse(counts.reshape(shape), weights)
     each = 1.0 if weights is None else weights
-    return Ratings(*collapse(counts.reshape(shape), weights), each, patients, raters, grades, notes)
+    return Ratings(patterns.take(rank, axis=1), sizes, place, each, patients, raters, grades, notes)
 
 
 def _table(ratings: Any) -> pd.DataFrame:
@@ -136,7 +142,7 @@ def _require_header(table: pd.DataFrame) -> None:
     if len(headers) == 1 and any(separator in headers[0] for separator in ";\t|"):
         raise InputError("The table has one column. Give the file's separator to pandas.read_csv as sep=.")
     unnamed = sum(header.startswith("Unnamed: ") for header in headers)
-    if (len(headers) == 1 and table.index.nlevels > 1) or 1 < len(headers) - 1 <= unnamed:
+    if (len(headers) == 1 and table.index.nlevels > 1) or 1 < len(headers) - 1 <= unnamed or "sep=" in headers:
         raise InputError("The header seems to be further down: give pandas.read_csv skiprows=.")
 
 
@@ -189,12 +195,13 @@ def _wide(table: pd.DataFrame, patient: Any, counts: Any) -> _Cells:
 
 
 def groups(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Number the names in a column in order of appearance. Letter case and stray spaces are forgiven."""
+    """Number the names in a column in order of appearance. Case, stray spaces and a full stop are forgiven."""
     if (absent := blank(column)).any():
         raise InputError(f"Column {column.name!r} is blank in {rows(column, absent)}. Fill or remove them.")
     code, names = pd.factorize(column)
     if not pd.api.types.is_numeric_dtype(names):
-        merged, _ = pd.factorize(pd.Index([" ".join(str(name).casefold().split()) for name in names]))
+        words = (normalize("NFKC", str(name)).casefold().split() for name in names)
+        merged, _ = pd.factorize(pd.Index([" ".join(each).rstrip(".") for each in words]))
         code, names = merged[code], names[np.unique(merged, return_index=True)[1]]
         names = [name.strip() if isinstance(name, str) else name for name in names]
     elif (names == np.round(names)).all():

@@ -4,18 +4,21 @@ Each function takes the table, and the keywords that describe it, as `clinedu.ra
 them checks that the design is identified, or reorders the classes.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from clinedu.errors import InputError, listing, require_count
+from clinedu.errors import InputError, counted, listing, require_count
 from clinedu.raters.accuracy import tables
 from clinedu.raters.design import MOST_CLASSES, default_classes
 from clinedu.raters.engine import Batch, pack, unpack, votes
 from clinedu.raters.fitting import prior_mass
 from clinedu.raters.ratings import Ratings
 from clinedu.raters.reading import read
+from clinedu.results import Result
 
 
 class Parameters(NamedTuple):
@@ -25,7 +28,8 @@ class Parameters(NamedTuple):
     confusion: np.ndarray
 
 
-class EMRun(NamedTuple):
+@dataclass(frozen=True, repr=False, eq=False)
+class EMRun(Result):
     """The parameters and the log-likelihood at the start and after each iteration."""
 
     path: list[Parameters]
@@ -41,6 +45,18 @@ class EMRun(NamedTuple):
     def loglik(self) -> float:
         """The log-likelihood there."""
         return float(self.history[-1])
+
+    def summary(self) -> pd.DataFrame:
+        """The log-likelihood and prevalences at iterations 0, 1, 2, 4, 8, ... and the last."""
+        last = len(self.path) - 1
+        shown = pd.Index(sorted({0, last, *(2**k for k in range(last.bit_length()))}), name="iteration")
+        table = pd.DataFrame([self.path[k].prevalence for k in shown], shown).add_prefix("prevalence ")
+        table.insert(0, "log-likelihood", self.history[shown])
+        return table
+
+    def _heading(self) -> str:
+        ending = "converged" if self.converged else "had not converged"
+        return f"EM {ending} after {counted(len(self.path) - 1, 'iteration')}, at log-likelihood {self.loglik:.4f}"
 
 
 def checked(prevalence: ArrayLike, confusion: ArrayLike) -> Parameters:

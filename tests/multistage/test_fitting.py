@@ -178,3 +178,10 @@ def test_the_sharing_test_has_its_size_and_some_power():
     tests = [fit(multistage.decide(features, stages, params, seed=seed), stages).test_sharing() for seed in range(50)]
     assert tests[0].df == 3 and stats.kstest([test.p for test in tests], "uniform").pvalue > 0.01
     assert fit(DATA.assign(x2=DATA["x2"].mask(LATER, -2 - DATA["x2"]))).test_sharing().p < 1e-3
+
+
+@pytest.mark.parametrize("typed", ["Zoé.", " ZOÉ", "Zoe\u0301", "Ｚoé"])
+def test_a_label_typed_another_way_is_the_same_category(typed):
+    y, clinic = [0, 1, 1, 1, 0, 0, 0, 1], ["Zoé"] * 4 + ["A+"] * 4
+    fit = multistage.fit_ordinal(y, {"clinic": [*clinic[:3], typed, *clinic[4:]]})
+    assert fit.coef.to_dict() == approx({"clinic: zoé": np.log(9)})

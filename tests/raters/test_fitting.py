@@ -137,3 +137,9 @@ def test_steps_refuse_what_does_not_fit_the_data():
         raters.loglik([[0, 1]], perfect)
     with pytest.raises(InputError, match="sums to 1"):
         raters.m_step([[0, 1]], [[0.2, 0.2]])
+
+
+def test_a_run_of_em_shows_a_few_iterations():
+    run = raters.em(datasets.carcinoma(), iterations=5)
+    assert run.summary()["log-likelihood"].to_dict() == {k: run.history[k] for k in (0, 1, 2, 4, 5)}
+    assert repr(run).startswith("EM had not converged after 5 iterations")

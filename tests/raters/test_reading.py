@@ -168,3 +168,20 @@ def test_kruskals_condition_matches_the_rank_of_the_jacobian(design):
     x = np.random.default_rng(0).normal(size=classes * (1 + count * grades))
     rank = np.linalg.matrix_rank([cells(x + 1e-30j * h).imag * 1e30 for h in np.eye(len(x))], tol=1e-11)
     assert raters.identified(*design) == (rank == classes - 1 + classes * count * (grades - 1))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_columns_does_not_choose_among_local_maxima(seed):
+    data = raters.simulate(34, seed=seed)
+    fit, turned = (raters.fit(table, starts=5) for table in (data, data.iloc[::-1, ::-1]))
+    assert turned.start_logliks == approx(fit.start_logliks, abs=1e-3)
+    assert turned.confusion[::-1] == approx(fit.confusion, abs=1e-3)
+
+
+@pytest.mark.parametrize("typed", ["Zoé.", " ZOÉ", "Zoe\u0301"])
+def test_a_name_typed_another_way_is_the_same_rater(typed):
+    wide = raters.simulate(40).rename(columns={"doctor 1": "Zoé"})
+    long = wide.reset_index().melt("index", var_name="who")
+    long.loc[3, "who"] = typed
+    fit = raters.fit(long, patient="index", rater="who", grade="value", starts=1)
+    assert fit.raters.tolist() == list(wide) and fit.loglik == approx(raters.fit(wide, starts=1).loglik)
