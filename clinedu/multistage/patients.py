@@ -58,11 +58,15 @@ class Layout:
         """L1, U1, ..., CK."""
         return [f"{end}{k}" for k in range(1, len(self.ends)) for end in "LU"] + [f"C{len(self.ends)}"]
 
-    def read(self, data: pd.DataFrame, encoding: Encoding | None = None) -> "Patients":
-        """The patients in a table. Give the `encoding` of an earlier table to score these with its model."""
+    def columns(self, data: pd.DataFrame) -> pd.DataFrame:
+        """A table's features, in order and named as the stages name them."""
         if not isinstance(data, pd.DataFrame):
             raise InputError(f"data must be a pandas DataFrame with one row a patient; got {type(data).__name__}.")
-        table = pd.concat([named(data, name) for name in self.features], axis=1, keys=self.features)
+        return pd.concat([named(data, name) for name in self.features], axis=1, keys=self.features)
+
+    def read(self, data: pd.DataFrame, encoding: Encoding | None = None) -> "Patients":
+        """The patients in a table. Give the `encoding` of an earlier table to score these with its model."""
+        table = self.columns(data)
         others = {"decision": self.decision} | ({} if self.reached is None else {"reached": self.reached})
         table, found, dropped = gather_with(table, **{key: named(data, name) for key, name in others.items()})
         reached = self._reached(table, found.get("reached"))

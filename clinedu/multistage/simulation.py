@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clinedu.covariates import Encoding, as_table
+from clinedu.columns import named
+from clinedu.covariates import Encoding
 from clinedu.errors import InputError, require_count
 from clinedu.multistage.links import link_named
 from clinedu.multistage.patients import Layout
@@ -43,7 +44,8 @@ def _blanked(table: pd.DataFrame, layout: Layout, reached: np.ndarray) -> pd.Dat
     table = table.copy()
     for name, stage in zip(layout.features, layout.stage_of, strict=True):
         if stage:
-            table[name] = table[name].where(reached > stage)
+            column = named(table, name)
+            table[column.name] = column.where(reached > stage)
     return table
 
 
@@ -62,7 +64,7 @@ def decide(
     the `decision`. Features of the stages that a patient never reached are blanked, unless `complete`.
     """
     layout, rng = Layout.of(stages, "decision", None, None), np.random.default_rng(seed)
-    encoding, x = Encoding.learn(as_table(list(layout.features), features))
+    encoding, x = Encoding.learn(layout.columns(features))
     params, width = np.asarray(params, dtype=float), x.shape[1]
     if params.shape != (width + len(layout.cutoff_names),) or not np.isfinite(params).all():
         raise InputError(f"params must hold a number for each of {[*encoding.names, *layout.cutoff_names]}.")

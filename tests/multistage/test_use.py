@@ -145,3 +145,13 @@ def test_fitting_loads_no_teaching_libraries():
         "assert not {'sympy', 'matplotlib', 'ipywidgets'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("columns", "stages"), [([0, 1], [[0], [1]]), (["Age ", "DUCT"], [["age"], ["duct"]])])
+def test_columns_named_by_number_or_in_another_case_are_simulated_fitted_and_predicted(columns, stages):
+    values, params = np.random.default_rng(0).normal(size=(300, 2)), [1, 1, -1, 1, 0]
+    found = []
+    for names, listed in ((columns, stages), (["x", "z"], [["x"], ["z"]])):
+        data = multistage.decide(pd.DataFrame(values, columns=names), listed, params)
+        found.append(multistage.fit(data, listed, "decision").predict(data)["score"].to_numpy())
+    assert found[0] == approx(found[1])
