@@ -119,9 +119,18 @@ def _require_name(text: str, span: Span, notation: Notation, names: Collection[s
             raise Unreadable(f"The left side, {left}, is more than a name. Give the final expression alone.")
         return
     key, known = name_key(left), {name_key(name) for name in names}
-    if key not in known and (re.fullmatch(_MOMENT, left) or re.sub(r"\([\w,;]*\)$", "", key) not in known):
+    head = re.sub(r"\([\w,;]*\)$", "", key)
+    if not names and is_name(text, span, notation) and not _has_meaning(head, notation):
+        return
+    if key not in known and (re.fullmatch(_MOMENT, left) or head not in known):
         asked = f"This part asks for {next(iter(names))}. " if names else ""
         raise Unreadable(f"{asked}Is that what your left side, {left}, means? If so, give the right side alone.")
+
+
+def _has_meaning(key: str, notation: Notation) -> bool:
+    """Whether a left side is one of the question's own symbols, or its square or log."""
+    bare = re.sub(r"^(?:log|ln)|\^2$", "", key)
+    return bare in {name_key(name) for name in (*notation.variables, *notation.functions)}
 
 
 def right_side(text: str, span: Span | None, notation: Notation, names: Collection[str] | None) -> Span:
@@ -184,10 +193,17 @@ def _on_one_line(text: str) -> str:
     return text
 
 
+def _with_where(text: str) -> str:
+    """An answer followed by ", q = 1 - p", with the "where" that was left out."""
+    (_, end), *rest = pieces(text, r"[,;](?:\s|\\[,; ]|\\q?quad)*(?=[\w\\{}]+\s*=)") if "=" in text else [(0, 0)]
+    return f"{text[:end]} where {text[rest[0][0] :]}" if rest and len(pieces(text, _WHERE, (0, end))) == 1 else text
+
+
 def read(answer: Any, notation: Notation, names: Collection[str] | None = None) -> Node:
     """The tree of typed text, a number or a sympy object.
 
-    `names` are the left sides that the answer may have. None allows any that is only a name.
+    `names` are the left sides that the answer may have. None allows any that is only a name, and an empty
+    list any such that the question does not use.
     """
     if isinstance(answer, Node):
         return answer
@@ -201,9 +217,12 @@ def read(answer: Any, notation: Notation, names: Collection[str] | None = None) 
         answer = str(answer)
     if not isinstance(answer, str):
         return _from_sympy(answer, notation, names)
-    text = cleaned(_on_one_line(answer))
+    typed = cleaned(_on_one_line(answer))
+    text = _with_where(typed)
     main, notation, own = own_definitions(text, notation)
     node = parse(text, notation, *right_side(text, main, notation, names))
+    if text != typed and own.expanded(node) == node:
+        raise Unreadable("There are two statements here. Give one expression, and then any definitions that it uses.")
     return own.expanded(node)
 
 

@@ -81,20 +81,27 @@ def _without_factor(node: Node) -> Iterator[Node]:
         yield div(ONE, node.args[1])
 
 
+def unknown_names(answer: Node, notation: Notation) -> list[str]:
+    """The names in the answer to which the question gives no meaning."""
+    used = tree.free_names(answer) | {part.text for part in tree.walk(answer) if part.op == "call"}
+    setting = notation.setting
+    return [
+        name for name in sorted(used) if not (notation.knows(name) or setting.declared(name) or name in setting.ranges)
+    ]
+
+
 def stray(answer: Node, notation: Notation) -> Slip | None:
     """A name in the answer that the question does not have."""
-    used = tree.free_names(answer) | {part.text for part in tree.walk(answer) if part.op == "call"}
     known = sorted([*notation.variables, *notation.functions])
-    for name in sorted(used):
-        if not notation.knows(name) and not notation.setting.declared(name) and name not in notation.setting.ranges:
-            base = tree.split(name)[0]
-            close = [other for other in known if other.lower() == name.lower()]
-            close = close or [other for other in known if tree.split(other)[0] == base]
-            close = close or get_close_matches(name, known, n=1, cutoff=0.7)
-            advice = f" It has {' and '.join(map(plain_name, close[:3]))}." if close else ""
-            if name.endswith("_2") and base in known:
-                advice = f" For a square, write {base}^2."
-            return "stray symbol", f"Your answer has {plain_name(name)}, which this question does not.{advice}"
+    for name in unknown_names(answer, notation):
+        base = tree.split(name)[0]
+        close = [other for other in known if other.lower() == name.lower()]
+        close = close or [other for other in known if tree.split(other)[0] == base]
+        close = close or get_close_matches(name, known, n=1, cutoff=0.7)
+        advice = f" It has {' and '.join(map(plain_name, close[:3]))}." if close else ""
+        if name.endswith("_2") and base in known:
+            advice = f" For a square, write {base}^2."
+        return "stray symbol", f"Your answer has {plain_name(name)}, which this question does not.{advice}"
     return None
 
 

@@ -29,7 +29,7 @@ class Token(NamedTuple):
     end: int
 
 
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ⁽⁾", "0123456789+-n()")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵏᵐⁿᵖʳˢᵗˣʸᶻ"
 _LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₗₘₙ", "0123456789ijklmn")
 _COMBINING = {**{mark: word for word, mark in ACCENTS.items()}, "\u0305": "bar"}
 _SIZES = r"(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
@@ -40,7 +40,7 @@ _SCAN = re.compile(
     |(?P<indicator>[1I]\s*_\s*(?=[({{\[][^()]*?(?:[<>=≤≥≠]|\\[lgn]e|\\[lg]t)))
     |(?P<num>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     |(?P<fraction>[¼-¾⅐-⅞])
-    |(?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ⁽⁾]+)
+    |(?P<raised>[{_RAISED}]+)
     |(?P<keyword>(?:lower\.tail|mean|sd|loc|scale|base|at)\s*=(?!=))
     |(?P<accent>\\(?:wide)?(?P<mark>hat|bar|tilde|overline)\s*(?:\{{\s*(?P<inside>[^{{}}]+(?:\{{[^{{}}]*\}})?)\s*\}}|(?P<atom>{_ATOM}))
         |(?P<spelt>hat|bar|tilde)\((?P<argument>\w+)\))
@@ -98,7 +98,7 @@ class Scanner:
         if kind == "num":
             self._emit("num", text.replace("−", "-").rstrip("."), start)
         elif kind in ("raised", "fraction"):
-            inner = text.translate(_RAISED) if kind == "raised" else unicodedata.normalize("NFKD", text)
+            inner = unicodedata.normalize("NFKD", text)
             spelt = "₊" if inner == "+" else f"^({inner})" if kind == "raised" else f"({inner})"
             self.found += [Token(t.kind, t.text, start, self.at) for t in Scanner(spelt, self.notation).tokens()[:-1]]
         elif kind == "keyword":

@@ -9,6 +9,7 @@ from typing import Any
 from clinedu.answers import reading, working
 from clinedu.answers.expressions import Target, parameter_names, shown
 from clinedu.answers.notation import Notation
+from clinedu.answers.slips import unknown_names
 from clinedu.answers.verdict import Verdict
 from clinedu.errors import InputError
 from clinedu.exercises.part import Independent, Part
@@ -82,6 +83,13 @@ class Symbolic(Part):
                 finding = f"This part wants an answer without {printing.plain_name(part.text)}. Write that out."
                 return Verdict("wrong", finding, cause="unfinished")
         return None
+
+    def doubt(self, read: Any) -> str:
+        # The text may tie a symbol to the others, as in "L = -h", without the author's having declared that.
+        for name in unknown_names(self.result(read), self.notation):
+            if any(tree.matching(shown, name) is not None for shown in self.question.symbols_shown):
+                return f"This part cannot mark an answer in terms of {printing.plain_name(name)}. Write that out."
+        return ""
 
     def result(self, read: Any) -> Node:
         """The expression that an answer arrives at."""

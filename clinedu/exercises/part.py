@@ -96,6 +96,8 @@ class Part:
                 for mistake in self.mistakes:
                     if self.matches(read, mistake.answer):
                         return replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake")
+                if doubt := self.doubt(read):
+                    return Verdict("undecided", doubt, verdict.read_as, verdict.latex, cause="undefined symbol")
             return verdict
 
         return guarded(judge)
@@ -103,6 +105,10 @@ class Part:
     def judge(self, read: Any, reference: Any) -> Verdict:
         """The verdict on what was read, were `reference` the answer."""
         raise NotImplementedError
+
+    def doubt(self, read: Any) -> str:
+        """Any reason that an answer which does not match might still be right."""
+        return ""
 
     def matches(self, read: Any, reference: Any) -> bool:
         """Whether what was read is this answer."""

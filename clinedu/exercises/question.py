@@ -1,11 +1,14 @@
 """A question: a statement, the meaning of its symbols, and its parts."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from clinedu.answers import reading, working
 from clinedu.answers.notation import Notation
+from clinedu.answers.tokens import Scanner, normalised
 from clinedu.answers.verdict import Unreadable
 from clinedu.errors import InputError, listing, require_choice
 from clinedu.exercises.formula_parts import Symbolic
@@ -114,6 +117,19 @@ class Question:
             for side in line.sides[line.named :]:
                 notation.learn(side)
         return notation
+
+    @cached_property
+    def symbols_shown(self) -> set[str]:
+        """Every name in the mathematics of the statement and the prompts."""
+        found: set[str] = set()
+        for text in (self.statement, *(part.prompt for part in self.parts.values())):
+            for latex in re.findall(r"\$+([^$]+)\$+", text):
+                # Commands that a typed answer cannot hold, such as \sim, only separate the names here.
+                for piece in re.split(r"\\(?:sim|in|to|perp|mid|[cl]?dots|approx|q?quad)(?![a-z])|[,;=]", latex):
+                    with suppress(Unreadable):
+                        tokens = Scanner(normalised(piece), self.notation).tokens()
+                        found.update(token.text for token in tokens if token.kind in ("name", "call"))
+        return found
 
     def heading(self) -> str:
         """The title with the level and marks, and the statement, in Markdown."""

@@ -4,6 +4,7 @@ Both are evaluated in ball arithmetic at seeded points of both signs, on many sc
 Balls that do not overlap prove a difference. Agreement at every point is strong evidence, not proof.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -336,7 +337,12 @@ class Trial:
                 values.append(0.0 if ball.is_finite() and ball.contains(0) else float(ball))
             except NotReal:
                 values.append(None)
-        found = Counterexample((name, float(value)) for name, value in sorted(point.exact.items()))
+        # The point also holds names that only the question's constraints mention.
+        parts = (part for side in (self.left, self.right) for part in tree.walk(side))
+        used = {word for part in parts for word in re.split(r"[_,+-]", part.text)}
+        found = Counterexample(
+            (n, float(value)) for n, value in sorted(point.exact.items()) if tree.split(n)[0] in used
+        )
         found.left, found.right = values
         found.functions = tuple(sorted(point.functions))
         return found

@@ -35,6 +35,7 @@ def test_the_documented_example_passes_and_draws_fresh_numbers(file):
         ("rng.integers(11, 30)", "rng.integer(11, 30)", "line 14"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*invalid escape sequence")
 def test_verify_names_the_file_and_the_fault(file, old, new, words):
     file.write_text(EXAMPLE.replace(old, new), encoding="utf-8")
     done = CliRunner().invoke(main, ["verify", str(file)])
@@ -62,3 +63,37 @@ def test_what_is_not_marked_is_not_zero():
     assert "your own marking" in attempt.self_mark(written, [1]).score and attempt.total == 1
     with pytest.raises(InputError, match="machine-marked"):
         attempt.self_mark("mean", [1])
+
+
+@pytest.mark.parametrize(
+    ("names", "typed", "status"),
+    [
+        (["v"], "v = sigma^2/n", "right"),
+        (["v"], "s = sigma^2/n", "unreadable"),
+        *(([], f"{left} = sigma^2/n", "right") for left in ("J", "R(n)", "Var(mean)", "dl/dsigma")),
+        *(([], f"{left} = sigma^2/n", "unreadable") for left in (r"\hat\sigma", "sigma^2", "log n", "1 - w")),
+        ([], r"v = s/n, \quad s = \sigma^2", "right"),
+        ([], "v = s/n, s = sigma", "wrong"),
+        ([], "v = sigma^2/n, s = sigma", "unreadable"),
+        ([], "σ² nⁿ/nⁿ⁺¹", "right"),
+    ],
+)
+def test_left_sides_and_trailing_definitions(names, typed, status):
+    part = exercises.Formula("v", "Find it.", answer="sigma^2/n", names=names)
+    exercises.Question("A variance", "", [part], assume={"n": "positive"})
+    assert part.check(typed).status == status
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"), [("U - L", "undecided"), ("2 g", "wrong"), ("h", "wrong"), ("h + h", "right")]
+)
+def test_a_symbol_that_only_the_text_defines_is_never_marked_wrong(typed, status):
+    part = exercises.Formula("width", "Find the width.", answer="2 h")
+    exercises.Question("Cut-offs", r"Here $X \sim N(0, 1)$, $L = -h$ and $U = h$.", [part])
+    assert part.check(typed).status == status
+
+
+def test_a_counterexample_gives_only_the_names_that_matter():
+    part = exercises.Formula("width", "Find the width.", answer="2 h")
+    exercises.Question("Cut-offs", "", [part], assume={"p": "probability", "q": "probability"}, given=["p < q"])
+    assert set(part.check("h").counterexample) == {"h"}
