@@ -22,6 +22,11 @@ def maths(latex: str, *, offline: bool = False, block: bool = False) -> str:
         made = convert(known, display="block" if block else "inline")
     except Exception:  # it has many kinds of its own, with no common base
         return f'<code class="untypeset">{escape(latex)}</code>'
+    # A browser leaves no space beside "log", and draws a bar too faint to tell the two tails of Φ apart.
+    made = re.sub(r"<mi>(?=[A-Za-z]{2})", '<mi class="word">', made)
+    made = re.sub(
+        r"<mover>(?=(?:<mrow>)*<mi[^>]*>[^<]*</mi>(?:</mrow>)*<mo[^>]*>&#x000AF;)", '<mover class="bar">', made
+    )
     return made.replace("<math ", '<math displaystyle="true" ', 1)
 
 
