@@ -12,6 +12,7 @@ from clinedu.answers.vocabulary import (
     BIG,
     BRACKET_FUNCTIONS,
     CONSTANTS,
+    GAMMA_FAMILY,
     PREFIX_FUNCTIONS,
     SIGN_WORDS,
     SIGNS,
@@ -259,7 +260,7 @@ class Scanner:
                 kind, name = "func", PREFIX_FUNCTIONS[name]
             elif name in BRACKET_FUNCTIONS and (name in notation.applied or self._takes_bracket(k)):
                 kind, name = "func", BRACKET_FUNCTIONS[name]
-            elif name == "gamma" and "Gamma" in notation.applied and applied(k):
+            elif name == "gamma" and notation.applied & GAMMA_FAMILY and applied(k):
                 kind, name = "func", "Gamma"
             elif name in CONSTANTS:
                 kind, name = "const", CONSTANTS[name]

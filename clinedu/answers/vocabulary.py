@@ -39,6 +39,9 @@ INVERSE = {
 }
 BIG = {"sum": "sum", "Sum": "sum", "Sigma": "sum", "prod": "prod", "product": "prod", "Product": "prod", "int": "int"}
 CONSTANTS = {"pi": "pi", "e": "e", "E": "e", "inf": "inf", "infty": "inf", "infinity": "inf", "oo": "inf", "Inf": "inf"}
+GAMMA_FAMILY = frozenset({"Gamma", "lgamma", "factorial", "binomial"})
+"""Where a question uses one of these, and has no variable γ, ``gamma(x)`` is the function."""
+
 ABSTRACT = frozenset("fghFGHS")
 """Letters that are taken for abstract functions when they only ever stand before a bracket."""
 

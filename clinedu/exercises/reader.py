@@ -8,6 +8,7 @@ from typing import Any
 from clinedu.answers import expressions, numbers, reading, working
 from clinedu.answers.notation import Notation
 from clinedu.answers.verdict import Unreadable, Verdict, guarded
+from clinedu.answers.vocabulary import GAMMA_FAMILY
 from clinedu.symbolic import printing
 
 
@@ -72,7 +73,7 @@ class Reader:
             "options": self.options,
             "variables": sorted(notation.variables),
             "functions": notation.functions,
-            "applied": sorted(notation.applied & {"Gamma"}),  # it decides what gamma(x) means
+            "applied": ["Gamma"] * bool(notation.applied & GAMMA_FAMILY),  # it decides what gamma(x) means
             "limits": {index: [printing.text(limit) for limit in pair] for index, pair in limits.items()},
         }
 
