@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ def tidy(label: object) -> Any:
     """
     if not isinstance(label, str):
         return None if pd.isna(label) else label
-    text = " ".join(label.casefold().replace("_", " ").replace("−", "-").split())
+    text = " ".join(normalize("NFKC", label).casefold().replace("_", " ").replace("−", "-").split())
     if text in _BLANKS:
         return None
     try:

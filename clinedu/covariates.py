@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -65,9 +64,9 @@ def gather_with(
 
 
 def _level(label: object) -> Any:
-    """`tidy`, and blind to a final full stop and to how an accent is stored. Either would add a category."""
+    """`tidy`, and blind to a final full stop, which would add a category."""
     spelt = tidy(label)
-    return normalize("NFKC", spelt).rstrip(".") or spelt if isinstance(spelt, str) else spelt
+    return (spelt.rstrip(".") or spelt) if isinstance(spelt, str) else spelt
 
 
 @dataclass(frozen=True)
