@@ -21,6 +21,8 @@ class Notation:
         The limits of the question's sums by index letter, for a sum that is typed without any.
     letters
         Single letters seen on their own, which help to split a run such as ``abc``.
+    integrated
+        The variables of the question's integrals, for a ``[F(u)]_a^b`` that does not name its own.
     """
 
     setting: Setting = field(default_factory=Setting)
@@ -29,6 +31,7 @@ class Notation:
     applied: set[str] = field(default_factory=set)
     limits: dict[str, tuple[Node, Node]] = field(default_factory=dict)
     letters: set[str] = field(default_factory=set)
+    integrated: set[str] = field(default_factory=set)
 
     def is_variable(self, name: str) -> bool:
         """Whether the name, or a pattern that it fits, is a known variable."""
@@ -60,6 +63,8 @@ class Notation:
                 self.functions[part.text] = len(part.args)
             elif part.op == "fn":
                 self.applied.add(part.text)
+            elif part.op == "int":
+                self.integrated.add(part.text)
             elif part.op in ("sum", "prod"):
                 self.limits.setdefault(part.text, (part.args[1], part.args[2]))
 
@@ -67,5 +72,5 @@ class Notation:
         """A notation to which a student's own definitions can be added, leaving this one as it is."""
         return Notation(
             self.setting, dict(self.variables), dict(self.functions), set(self.applied), dict(self.limits),
-            set(self.letters),
+            set(self.letters), set(self.integrated),
         )  # fmt: skip

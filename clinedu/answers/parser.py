@@ -7,6 +7,8 @@
     signed     = ("+" | "-")* factor factor*          side by side is a product
     factor     = atom ("^" exponent | "!" | "%" | "_+")*
 
+Derivatives, integrals and sums are in `operators`.
+
 What a grammar file could not say is why this is written by hand: which bar opens an absolute value,
 where a sum or an integrand ends, that ``\\frac12`` splits a number, and what to ask when unsure.
 """
@@ -15,23 +17,34 @@ from collections.abc import Callable
 
 from clinedu.answers import builtins
 from clinedu.answers.notation import Notation
+from clinedu.answers.operators import Operators
 from clinedu.answers.tokens import Scanner, Token
 from clinedu.answers.verdict import Unreadable
 from clinedu.answers.vocabulary import INVERSE, PREFIX_FUNCTIONS
 from clinedu.symbolic import printing, tree
 from clinedu.symbolic.setting import entry_for
-from clinedu.symbolic.tree import ONE, TWO, ZERO, LimitReached, Node, add, div, fn, mul, neg, num, power, sym
+from clinedu.symbolic.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    LimitReached,
+    Node,
+    add,
+    div,
+    fn,
+    is_condition,
+    mul,
+    neg,
+    num,
+    power,
+    sym,
+)
 
 DEEPEST = 40
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉"}
 _STARTS = frozenset({"num", "name", "call", "func", "const", "big", "frac", "binom", "root", "√", "∂", *_CLOSERS})
 _RELATIONS = ("<", "<=", ">", ">=", "=", "!=")
 _NEED_SYMBOLS = ("P", "Pr", "Var", "var")
-
-
-def is_condition(node: Node) -> bool:
-    """Whether the tree is a relation, or several joined by "and"."""
-    return node.op == "rel" or (node.op == "mul" and all(map(is_condition, node.args)))
 
 
 def parse(text: str, notation: Notation, start: int = 0, end: int | None = None, *, condition: bool = False) -> Node:
@@ -51,6 +64,7 @@ class Parser:
     def __init__(self, text: str, tokens: list[Token], notation: Notation) -> None:
         self.text, self.tokens, self.notation = text, tokens, notation
         self.at = self.depth = self.bars = self.integrals = 0
+        self.operators = Operators(self)
 
     @property
     def next(self) -> Token:
@@ -148,18 +162,18 @@ class Parser:
             at, sign = self.at, self.take()
             if sign.kind == "*":
                 steps.append((at, "*", self.signed()))
-            elif derivative := self.derivative(steps[-1][2], self.differentials):
+            elif derivative := self.operators.derivative(steps[-1][2], self.operators.differentials):
                 steps[-1] = (*steps[-1][:2], derivative)
             else:
                 steps.append((at, "/", self.denominator(sign)))
-        while index and len(steps) > 1 and not _mentions(steps[-1][2], index):
+        while index and len(steps) > 1 and not tree.mentions(steps[-1][2], index):
             self.at = steps.pop()[0]
         if len(steps) > 4 * DEEPEST:
             raise LimitReached(f"a product in it has more than {4 * DEEPEST} factors")
         negative = steps[0][2].op == "neg" and len(steps) > 1
         node = steps[0][2].args[0] if negative else steps[0][2]
         for _, operation, operand in steps[1:]:
-            node = div(node, operand) if operation == "/" else mul(*_factors(node), operand)
+            node = div(node, operand) if operation == "/" else mul(*tree.factors(node), operand)
         return neg(node) if negative else node
 
     def denominator(self, slash: Token) -> Node:
@@ -216,10 +230,13 @@ class Parser:
         return mul(*factors)
 
     def factor(self) -> Node:
+        square = self.next.kind == "["
         node = self.nested(self.atom)
         for _ in range(DEEPEST):
             if self.positive_part():
                 node = fn("max", node, ZERO)
+            elif square and self.next.kind == "_":
+                node, square = self.operators.between_limits(node), False
             elif self.accept("^"):
                 node = power(node, self.exponent())
             elif self.accept("!"):
@@ -264,7 +281,7 @@ class Parser:
                 return fn("abs", node)
             case "frac":
                 top = self.argument()
-                return self.derivative(top, self.braced_differentials) or div(top, self.argument())
+                return self.operators.derivative(top, self.operators.braced_differentials) or div(top, self.argument())
             case "binom":
                 return fn("binomial", self.argument(), self.argument())
             case "root":
@@ -277,14 +294,14 @@ class Parser:
             case "func" | "call":
                 return self.application(token)
             case "big":
-                return self.integral(token) if token.text == "int" else self.series(token)
+                return self.operators.integral(token) if token.text == "int" else self.operators.series(token)
         return self.group(token)
 
     def group(self, opener: Token) -> Node:
         outer, self.bars, self.integrals = (self.bars, self.integrals), 0, 0
         node = self.condition()
         while is_condition(node) and self.accept(","):
-            node = mul(*_factors(node), self.condition())
+            node = mul(*tree.factors(node), self.condition())
         if self.accept("choose"):
             node = fn("binomial", node, self.sum())
         if self.next.kind == "|" and self.tokens[self.at - 1].kind != "|":
@@ -380,7 +397,11 @@ class Parser:
         if token.kind == "func":
             if given:
                 raise Unreadable(f"{name} cannot be conditioned with |.")
-            return self.mean(plain[0]) if name == "mean" and len(plain) == 1 else builtins.apply(name, plain, keywords)
+            return (
+                self.operators.mean(plain[0])
+                if name == "mean" and len(plain) == 1
+                else builtins.apply(name, plain, keywords)
+            )
         name += given if "_" in name or not given else f"_{given}"
         count = (entry_for(self.notation.functions, name) or [None])[0]
         if keywords or count not in (None, len(plain)):
@@ -393,149 +414,3 @@ class Parser:
         while factors[0].op == "num" and self.next.kind in ("name", "const") and not self.at_differential():
             factors.append(self.factor())
         return mul(*factors)
-
-    def differentials(self) -> list[Node] | None:
-        """The x, y of ``∂x ∂y`` or ``dx^2`` ahead."""
-        variables: list[Node] = []
-        while (self.next.kind == "∂" or self.next[:2] == ("name", "d")) and self.peek(1).kind in ("name", "("):
-            if self.next.kind != "∂" and self.peek(1).kind == "(":
-                break
-            self.take()
-            variable, times = self.nested(self.atom), 1
-            if self.accept("^"):
-                order = self.nested(self.atom)
-                times = int(order.text) if order.op == "num" and order.text in ("2", "3") else 0
-            if not times:
-                return None
-            variables += [variable] * times
-        return variables
-
-    def braced_differentials(self) -> list[Node] | None:
-        variables = self.differentials() if self.accept("{") else None
-        return variables if self.accept("}") else None
-
-    def derivative(self, top: Node, below: Callable[[], list[Node] | None]) -> Node | None:
-        """The derivative that `top` begins, if it is a d or ∂ with differentials below it."""
-        if top.op == "neg":
-            found = self.derivative(top.args[0], below)
-            return found and neg(found)
-        factors = _factors(top)
-        marks = [k for k, f in enumerate(factors) if (f.args[0] if f.op == "pow" else f) in (sym("d"), sym("∂"))]
-        if not marks:
-            return None
-        start, mark = self.at, factors[marks[-1]]
-        before, body = factors[: marks[-1]], factors[marks[-1] + 1 :]
-        order = mark.args[1] if mark.op == "pow" else ONE
-        variables = below()
-        plain_d = sym("d") in tree.walk(mark) and self.notation.is_variable("d")
-        if not variables or (plain_d if body else not self.starts_factor()):
-            self.at = start
-            return None
-        if order == ONE and len(variables) == 2 and variables[0] == variables[1]:
-            variables = [power(variables[0], TWO)]  # ∂/∂σ² is with respect to the variance
-        if order != num(len(variables)):
-            raise self.error("The order of this derivative differs above and below the line.")
-        node = mul(*body) if body else self.chain() if self.next.kind in _CLOSERS else self.term()
-        try:
-            return mul(*before, builtins.apply("diff", [node, *variables], {}))
-        except Unreadable as error:
-            raise self.error(str(error)) from None
-
-    def limit(self) -> Node:
-        return self.signed(lambda: self.nested(self.atom))
-
-    def integral(self, token: Token) -> Node:
-        if self.next.kind == "(":
-            return self.application(token._replace(kind="func", text="integrate"))
-        limits = {}
-        while self.next.kind in ("_", "^"):
-            side = self.take().kind
-            limits[side] = self.limit()
-        if len(limits) != 2:
-            raise self.error("An integral needs both limits, as in int_0^c f(t) dt.", token)
-        self.integrals += 1
-        body = ONE if self.at_differential() else self.sum()
-        if not self.at_differential():
-            raise self.error("This integral needs to end with its variable, as in dt.", token)
-        self.integrals -= 1
-        self.take()
-        return Node("int", (body, limits["_"], limits["^"]), self.take().text)
-
-    def series(self, token: Token) -> Node:
-        index, low, high, only = None, None, None, None
-        while self.next.kind in ("_", "^"):
-            if self.take().kind == "^":
-                high = self.limit()
-            else:
-                index, low, top, only = self.index_range()
-                high = top or high
-        called = self.next.kind == "(" and self.text[token.start].isalpha() and self.peek(-1).end == self.next.start
-        start = self.at
-        if called:
-            plain, _, _ = self.arguments()
-            if self.next.kind == "^" and len(plain) == 1:
-                raise self.error("Is the power inside or outside the sum? Write sum((...)^2) or (sum(...))^2.")
-            if len(plain) == 4 and plain[1].op == "sym" and index is None:
-                index, low, high = plain[1].text, plain[2], plain[3]
-            elif len(plain) == 2 and plain[1].op == "sym" and index is None:
-                index = plain[1].text
-            elif len(plain) != 1:
-                raise self.error("Write a sum as sum(x_i) or sum(x_i, (i, 1, n)).", token)
-            body = plain[0]
-        if not called or (len(plain) == 1 and index):
-            self.at = start
-            body = self.term(index or "i")
-        if index is None:
-            body, index = self.indexed(body, token)
-        if len(index) != 1:
-            raise self.error("The index of a sum or product is one letter.", token)
-        if only is not None:
-            body = mul(only, body) if token.text == "sum" else Node("if", (only, body, ONE))
-        usual = self.notation.limits_of(index)
-        return Node(token.text, (body, low or usual[0], high or usual[1]), index)
-
-    def index_range(self) -> tuple[str, Node | None, Node | None, Node | None]:
-        """What stands under a sum: its index, any limits, and any condition as in ``i: d_i = 1``."""
-        opener = self.take() if self.next.kind in ("{", "(") else None
-        if self.next.kind != "name":
-            raise self.error("A sum needs an index letter here, as in sum_{i=1}^n.")
-        index, low, high, only = self.next.text, None, None, None
-        if opener and self.peek(1).kind in ("<", "<=", ">", ">=", "!="):
-            only = self.condition()
-        else:
-            self.take()
-        if self.accept("="):
-            low = self.sum() if opener else self.limit()
-            high = self.sum() if opener and self.accept("..") else None
-        if opener:
-            only = self.condition() if self.accept(":") or self.accept("|") or self.accept(",") else only
-            if only is not None and not is_condition(only):
-                raise self.error("Use one sum for each index.")
-            self.close(opener)
-        return index, low, high, only
-
-    def indexed(self, body: Node, token: Token) -> tuple[Node, str]:
-        """The body of a sum typed with no index, and its index. As in numpy, ``w*m`` stands for w_i m_i."""
-        vectors = {
-            tree.split(name)[0]: sym(name)
-            for name in self.notation.variables
-            if name.endswith("_i") and not self.notation.is_variable(name[:-2])
-        }
-        body = tree.substituted(body, vectors)
-        found = tree.free_indices(body)
-        if "i" not in found and len(found) != 1:
-            raise self.error("Say which index this runs over, as in sum_i.", token)
-        return body, "i" if "i" in found else found.pop()
-
-    def mean(self, body: Node) -> Node:
-        body, index = self.indexed(body, self.peek(-1))
-        low, high = self.notation.limits_of(index)
-        return div(Node("sum", (body, low, high), index), high if low == ONE else add(high, neg(low), ONE))
-
-
-def _factors(node: Node) -> tuple[Node, ...]:
-    return node.args if node.op == "mul" else (node,)
-
-
-def _mentions(node: Node, index: str) -> bool:
-    return index in tree.free_indices(node) or index in tree.free_names(node)

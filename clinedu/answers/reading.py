@@ -21,6 +21,7 @@ _EQUALS = r"(?<![<>!=:])(?::?==?|≈|∝|\\(?:approx|propto|equiv)(?![A-Za-z]))"
 _WHERE = r"[,;]?(?:\s|\\[,; ]|\\q?quad)*(?<![A-Za-z])(?:where|with)(?![A-Za-z])"
 _AND = r"(?:[,;]|(?<![A-Za-z])and(?![A-Za-z])|\n)+(?:\s*and(?![A-Za-z]))?"
 _MOMENT = r"\s*(?:E|Var|var|P|Pr|\\Pr|se|SE|sd)\s*(?:\\left)?\s*[(\[].*[)\]]\s*"
+SLOPE = r"-?(?:(?:[dt]?frac)?(?:partial|∂|d)(?:\^2)?(?:l|logL|L|Q|U)/?(?:partial|∂|d)[\w^∂]+|[lLQ]['′’]+\([\w,]+\))"
 _ESCAPED = {
     "\a": ("a", ""),
     "\b": ("b", ""),
@@ -92,9 +93,7 @@ def is_name(text: str, span: Span, notation: Notation) -> bool:
     """Whether this side only names a result, as ``m``, ``σ̂²``, ``ℓ(λ)``, ``E[Y]`` and ``dℓ/dλ`` do."""
     left = text[slice(*span)]
     key = name_key(left)
-    if re.fullmatch(_MOMENT, left) or re.fullmatch(
-        r"-?(?:[dt]?frac)?(?:partial|∂|d)(?:\^2)?(?:l|logL|L|Q|U)/?(?:partial|∂|d)[\w^∂]+", key
-    ):
+    if re.fullmatch(_MOMENT, left) or re.fullmatch(SLOPE, key):
         return True
     match = re.fullmatch(r"(?:log|ln)?([^\W\d]\w*\u0304?)(?:\^2)?(?:\([\w,;|=^]*\))?", key)
     if not match:
@@ -120,14 +119,14 @@ def _require_name(text: str, span: Span, notation: Notation, names: Collection[s
         return
     key, known = name_key(left), {name_key(name) for name in names}
     head = re.sub(r"\([\w,;]*\)$", "", key)
-    if not names and is_name(text, span, notation) and not _has_meaning(head, notation):
+    if not names and is_name(text, span, notation) and not has_meaning(head, notation):
         return
     if key not in known and (re.fullmatch(_MOMENT, left) or head not in known):
         asked = f"This part asks for {next(iter(names))}. " if names else ""
         raise Unreadable(f"{asked}Is that what your left side, {left}, means? If so, give the right side alone.")
 
 
-def _has_meaning(key: str, notation: Notation) -> bool:
+def has_meaning(key: str, notation: Notation) -> bool:
     """Whether a left side is one of the question's own symbols, or its square or log."""
     bare = re.sub(r"^(?:log|ln)|\^2$", "", key)
     return bare in {name_key(name) for name in (*notation.variables, *notation.functions)}

@@ -17,17 +17,26 @@ from clinedu.symbolic.setting import name_of_key
 from clinedu.symbolic.tree import LimitReached, Node, add, neg
 
 MOST_LINES = 30
-_OPENING = r"^\s*(?:(?:so|then|hence|thus|therefore)(?![A-Za-z]),?|<?=>|[⇒⟹⇔⟺∴]|\\(?:implies|iff|Rightarrow|therefore))"
+_CONNECTIVE = (
+    r"(?i:(?:[,;.]\s*)?(?<![A-Za-z\\])(?:so|then|hence|thus|therefore|giving)(?![A-Za-z]),?)"
+    r"|(?:[,;]\s*)?(?:<?=>|[⇒⟹⇔⟺∴]|\\(?:implies|iff|(?:Long|Left)?[Rr]ightarrow|therefore))"
+)
+_REMARK = r"^\s*[A-Za-z][A-Za-z ,'’-]{2,}:(?!=)"
+_ESTIMATES = ("{}hat{}", "{}tilde{}", "{}_new", "{}_mle", "{}_MLE")
 
 
 class Line(NamedTuple):
-    """The sides of one line. `named` is whether the first only names something; `other` is a second solution."""
+    """The sides of one line. `other` is a second solution.
+
+    `named` is whether the first side only names something, and `name` is then its `reading.name_key`.
+    """
 
     number: int
     sides: list[Node]
     continues: bool = False
     named: bool = False
     other: "Line | None" = None
+    name: str = ""
 
     @property
     def residual(self) -> Node:
@@ -42,9 +51,7 @@ def _line(number: int, typed: Any, notation: Notation) -> Line:
         parts = typed.args if getattr(typed, "is_Equality", False) else [typed]
         nodes = [reading.read(part, notation) for part in parts]
         return Line(number, nodes, named=len(nodes) > 1 and nodes[0].op == "sym")
-    text = re.sub(
-        _OPENING + r"|\\\\\s*$", lambda found: " " * len(found[0]), reading.cleaned(typed), flags=re.IGNORECASE
-    )
+    text = re.sub(r"\\\\\s*$", "", reading.cleaned(typed))
     if re.search(r"±|\\pm", text):
         plus, minus = (_line(number, re.sub(r"±|\\pm", sign, text), notation) for sign in "+-")
         return plus._replace(other=minus)
@@ -57,6 +64,7 @@ def _line(number: int, typed: Any, notation: Notation) -> Line:
     for k, span in enumerate(spans[continues:]):
         try:
             nodes.append(own.expanded(parse(text, notation, *span)))
+            notation.integrated.update(part.text for part in tree.walk(nodes[-1]) if part.op == "int")
         except Unreadable:
             if k or not named:
                 raise
@@ -64,7 +72,23 @@ def _line(number: int, typed: Any, notation: Notation) -> Line:
     other = _line(number, text[others[0][0] : main[1]], notation) if others else None
     if other and min(len(nodes), len(other.sides)) < 2:
         raise Unreadable("'or' joins two equations, as in x = 2 or x = -2.")
-    return Line(number, nodes, continues, named, other)
+    return Line(number, nodes, continues, named, other, reading.name_key(text[slice(*spans[0])]) * named)
+
+
+def _statements(numbered: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
+    """The lines without their numbering and opening remarks, and divided at each "so" or arrow."""
+    marks = [re.match(rf"\s*(?:\({k}\)|{k}[.)])\s", str(line)) for k, (_, line) in enumerate(numbered, 1)]
+    found = []
+    for (number, line), mark in zip(numbered, marks, strict=True):
+        if not isinstance(line, str):
+            found.append((number, line))
+            continue
+        if mark and all(marks) and len(marks) > 1:
+            line = " " * mark.end() + line[mark.end() :]
+        text = re.sub(_REMARK, lambda remark: " " * len(remark[0]), reading.cleaned(line))
+        spans = reading.pieces(text, _CONNECTIVE)
+        found += [(number, " " * start + text[start:end]) for start, end in spans if text[start:end].strip()]
+    return found
 
 
 def read_lines(typed: Any, notation: Notation) -> list[Line]:
@@ -78,8 +102,8 @@ def read_lines(typed: Any, notation: Notation) -> list[Line]:
     numbered = [(number, line) for number, line in enumerate(typed, 1) if not isinstance(line, str) or line.strip()]
     if len(numbered) > MOST_LINES:
         raise LimitReached(f"it has more than {MOST_LINES} lines")
-    lines = []
-    for number, line in numbered:
+    lines, notation = [], notation.copy()  # it learns the variables of the student's own integrals
+    for number, line in _statements(numbered)[: 3 * MOST_LINES + 1]:
         try:
             lines.append(_line(number, line, notation))
         except Unreadable as error:
@@ -103,11 +127,14 @@ def shown_lines(verdict: Verdict, lines: list[Line]) -> Verdict:
     return replace(verdict, read_as="\n".join(written(line, printing.text, "or") for line in lines), latex=latex)
 
 
-def _unhatted(line: Line, unknown: str) -> Line:
+def unhatted(line: Line, unknown: str) -> Line:
+    """The line with the unknown's own name for its estimate or its next iterate."""
     base, mark, subscript = unknown.partition("_")
-    values = {f"{base}hat{mark}{subscript}": tree.sym(unknown)}
-    other = line.other and _unhatted(line.other, unknown)
-    return line._replace(sides=[tree.substituted(side, values) for side in line.sides], other=other)
+    values = {form.format(base, mark + subscript): tree.sym(unknown) for form in _ESTIMATES[: 2 if subscript else None]}
+    sides = [tree.substituted(side, values) for side in line.sides]
+    if line.name == reading.name_key(unknown) and unknown not in tree.free_names(sides[-1]):
+        sides[0] = tree.sym(unknown)  # such as λ^(k+1), which was parsed as a power
+    return line._replace(sides=sides, other=line.other and unhatted(line.other, unknown))
 
 
 def _unknown_in(lines: list[Line]) -> str | None:
@@ -141,7 +168,11 @@ class Working:
         if self.unknown:
             if loose := [line.number for line in lines if len(line.sides) < 2]:
                 raise Unreadable(f"Each line here is an equation, but line {loose[0]} does not have two sides.")
-            return [(line.number, _unhatted(line, self.unknown).residual) for line in lines]
+            return [
+                (line.number, line.sides[-1] if self._labels(line, lines) else unhatted(line, self.unknown).residual)
+                for line in lines
+                if not (self._labels(line, lines) and line.sides[1:] == [tree.ZERO])  # "U = 0" says nothing new
+            ]
         if any(line.other for line in lines):
             raise Unreadable("Two solutions are given, but it is not clear what is being solved for.")
         return [
@@ -149,6 +180,16 @@ class Working:
             for line in lines
             for side in line.sides[line.named and not self._is_quantity(line, lines) :]
         ]
+
+    def _labels(self, line: Line, lines: list[Line]) -> bool:
+        """Whether a line among equations only names an expression, as in U(λ) = d/λ - T, or sets that name to 0."""
+        if not (self.unknown and line.named) or (len(line.sides) > 2 and line.sides[-1] == tree.ZERO):
+            return False
+        head = line.name.partition("(")[0]
+        if not re.fullmatch(rf"{reading.SLOPE}|(?:[USsulLQ]|score|logL)(?:\(.*\))?", line.name):
+            return False
+        used = (name for other in lines for side in other.sides[other.named :] for name in tree.free_names(side))
+        return head not in (self.unknown, *used) and not reading.has_meaning(head, self.notation)
 
     def _is_quantity(self, line: Line, lines: list[Line]) -> bool:
         """Whether a first side that looks like a name is really a known quantity, as x is in x = 2x/2."""
@@ -181,12 +222,19 @@ class Working:
         if self.unknown:  # in "U = a = b = 0", a = b is an identity
             chain = replace(self, unknown=None)
             for line in lines:
-                sides = _unhatted(line, self.unknown).sides
-                inner = sides[1:] if sides[0] == tree.sym(self.unknown) else sides[line.named : -1]
+                sides = unhatted(line, self.unknown).sides
+                inner = (
+                    sides[1:]
+                    if sides[0] == tree.sym(self.unknown) or self._labels(line, lines)
+                    else sides[line.named : -1]
+                )
                 pairs += [(line.number, chain, new, old) for old, new in zip(inner, inner[1:], strict=False)]
-        undecided = None
+        undecided, labelled = None, [line.sides[-1] for line in lines if self._labels(line, lines)]
         for number, rules, new, old in sorted(pairs, key=lambda pair: pair[0]):
             flaw = rules.flaw(new, old)
+            if flaw is not None and rules is self and (new in labelled or old in labelled):
+                # A named expression is taken to be set to zero, but the student may not have meant that.
+                flaw = Verdict("undecided", "A line names an expression without setting it equal to anything.")
             if flaw is not None and flaw.status == "wrong":
                 finding = f"Line {number} does not follow from what comes before it. {flaw.finding}"
                 return shown_lines(replace(flaw, finding=finding, first_wrong_line=number), lines)

@@ -1,6 +1,7 @@
 """Parts that are answered in symbols: a formula, or lines of working."""
 
 import inspect
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -85,8 +86,17 @@ class Symbolic(Part):
         return None
 
     def doubt(self, read: Any) -> str:
+        result, model = self.result(read), self.result(self.reader.read(self.answer))
+        wanted = tree.free_names(model)
+        plain = {name: re.sub(r"hat|tilde|_(?:[ijk]|new|old)$", "", name) for name in tree.free_names(result) - wanted}
+        if plain := {name: bare for name, bare in sorted(plain.items()) if bare in wanted}:
+            respelt = tree.substituted(result, {name: tree.sym(bare) for name, bare in plain.items()})
+            target = Target(model, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
+            if target.compared(respelt).outcome == "equal":
+                pairs = (" for ".join(map(printing.plain_name, pair[::-1])) for pair in plain.items())
+                return f"Use this part's own symbols: write {', and '.join(pairs)}."
         # The text may tie a symbol to the others, as in "L = -h", without the author's having declared that.
-        for name in unknown_names(self.result(read), self.notation):
+        for name in sorted(unknown_names(result, self.notation), key=len, reverse=True):
             if any(tree.matching(shown, name) is not None for shown in self.question.symbols_shown):
                 return f"This part cannot mark an answer in terms of {printing.plain_name(name)}. Write that out."
         return ""
@@ -196,7 +206,13 @@ class Working(Symbolic):
         return working.Working(self.notation, unknown, False, self.up_to, parameter_names(self.parameters))
 
     def result(self, read: list[working.Line]) -> Node:
-        return self._renamed(read[-1].sides[-1])
+        return self._renamed(self._solved(read[-1])[-1])
+
+    def _solved(self, line: working.Line) -> list[Node]:
+        """A line's sides, turned round if it has the unknown alone on its right."""
+        unknown = self._rules.unknown
+        sides = working.unhatted(line, unknown).sides if unknown else line.sides
+        return sides[::-1] if unknown and sides[-1] == tree.sym(unknown) else sides
 
     def judge(self, read: list[working.Line], reference: Any) -> Verdict:
         return self._from(self.start, read)
@@ -212,15 +228,10 @@ class Working(Symbolic):
     def _incomplete(self, opening: working.Line, lines: list[working.Line]) -> Verdict | None:
         last, unknown = lines[-1], self._rules.unknown
         if unknown:
-            left, right = (
-                {name.replace("hat", "") for name in tree.free_names(side)} for side in (last.sides[0], last.sides[-1])
-            )
-            model = self.reader.read(self.answer)[-1].sides[0]
-            alone = last.sides[0].op == "sym" or printing.text(last.sides[0]).replace("hat", "") == printing.text(
-                model
-            ).replace("hat", "")
-            if left != {unknown} or unknown in right or not alone:
-                finding = f"Each line follows. Now finish, with {printing.text(model)} alone on the left."
+            model = self.reader.read(self.answer)[-1]
+            left, *_, right = self._solved(last)
+            if left not in (tree.sym(unknown), self._solved(model)[0]) or unknown in tree.free_names(right):
+                finding = f"Each line follows. Now finish, with {printing.text(model.sides[0])} alone on the left."
                 return Verdict("wrong", finding, cause="unfinished")
         if len({node for _, node in self._rules.steps(lines)}) < 2 or last.sides[-1] == opening.sides[-1] != tree.ZERO:
             return Verdict("wrong", "Show at least two steps, ending with the result.", cause="unfinished")

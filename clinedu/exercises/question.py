@@ -120,15 +120,16 @@ class Question:
 
     @cached_property
     def symbols_shown(self) -> set[str]:
-        """Every name in the mathematics of the statement and the prompts."""
+        """Every name in the mathematics of the statement and the prompts, or that a part's result may be given."""
+        texts = [self.statement, *(part.prompt for part in self.parts.values())]
+        shown = [latex for text in texts for latex in re.findall(r"\$+([^$]+)\$+", text)]
+        shown += [name for part in self.parts.values() for name in getattr(part, "names", None) or ()]
         found: set[str] = set()
-        for text in (self.statement, *(part.prompt for part in self.parts.values())):
-            for latex in re.findall(r"\$+([^$]+)\$+", text):
-                # Commands that a typed answer cannot hold, such as \sim, only separate the names here.
-                for piece in re.split(r"\\(?:sim|in|to|perp|mid|[cl]?dots|approx|q?quad)(?![a-z])|[,;=]", latex):
-                    with suppress(Unreadable):
-                        tokens = Scanner(normalised(piece), self.notation).tokens()
-                        found.update(token.text for token in tokens if token.kind in ("name", "call"))
+        # Commands that a typed answer cannot hold, such as \sim, only separate the names here.
+        for piece in re.split(r"\\(?:sim|in|to|perp|mid|[cl]?dots|approx|q?quad)(?![a-z])|[,;=]", ",".join(shown)):
+            with suppress(Unreadable):
+                tokens = Scanner(normalised(piece), self.notation).tokens()
+                found.update(token.text for token in tokens if token.kind in ("name", "call"))
         return found
 
     def heading(self) -> str:

@@ -74,6 +74,7 @@ class Reader:
             "variables": sorted(notation.variables),
             "functions": notation.functions,
             "applied": ["Gamma"] * bool(notation.applied & GAMMA_FAMILY),  # it decides what gamma(x) means
+            "integrated": sorted(notation.integrated),
             "limits": {index: [printing.text(limit) for limit in pair] for index, pair in limits.items()},
         }
 
@@ -84,6 +85,7 @@ class Reader:
             variables=dict.fromkeys(saved["variables"], True),
             functions=saved["functions"],
             applied=set(saved["applied"]),
+            integrated=set(saved["integrated"]),
         )
         for index, (low, high) in saved["limits"].items():
             notation.limits[index] = (reading.read(low, notation), reading.read(high, notation))

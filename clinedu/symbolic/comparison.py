@@ -4,7 +4,6 @@ Both are evaluated in ball arithmetic at seeded points of both signs, on many sc
 Balls that do not overlap prove a difference. Agreement at every point is strong evidence, not proof.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -339,9 +338,13 @@ class Trial:
                 values.append(None)
         # The point also holds names that only the question's constraints mention.
         parts = (part for side in (self.left, self.right) for part in tree.walk(side))
-        used = {word for part in parts for word in re.split(r"[_,+-]", part.text)}
+        used = {part.text for part in parts}
+        used |= {index for name in used for index in tree.letters(name)}
+        indexed = {tree.split(name)[0] for name in used if "_" in name}
         found = Counterexample(
-            (n, float(value)) for n, value in sorted(point.exact.items()) if tree.split(n)[0] in used
+            (n, float(value))
+            for n, value in sorted(point.exact.items())
+            if n in used or ("_" in n and tree.split(n)[0] in indexed)
         )
         found.left, found.right = values
         found.functions = tuple(sorted(point.functions))

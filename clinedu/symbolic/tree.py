@@ -184,6 +184,21 @@ def free_indices(node: Node) -> set[str]:
     return found - {node.text} if node.op in ("sum", "prod") else found
 
 
+def is_condition(node: Node) -> bool:
+    """Whether the tree is a relation, or several joined by "and"."""
+    return node.op == "rel" or (node.op == "mul" and all(map(is_condition, node.args)))
+
+
+def factors(node: Node) -> tuple[Node, ...]:
+    """The factors of a product, or the tree alone."""
+    return node.args if node.op == "mul" else (node,)
+
+
+def mentions(node: Node, index: str) -> bool:
+    """Whether the letter is free in the tree, as a subscript or a variable."""
+    return index in free_indices(node) or index in free_names(node)
+
+
 def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
     """The tree with `change` applied to each node, from the leaves up."""
     if node.args:

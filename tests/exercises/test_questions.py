@@ -97,3 +97,33 @@ def test_a_counterexample_gives_only_the_names_that_matter():
     part = exercises.Formula("width", "Find the width.", answer="2 h")
     exercises.Question("Cut-offs", "", [part], assume={"p": "probability", "q": "probability"}, given=["p < q"])
     assert set(part.check("h").counterexample) == {"h"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [
+        *(
+            (f"d/λ = T\n{left} = d/T", "right")
+            for left in ("lambda_new", r"\lambda^{(k+1)}", "λ_MLE", r"\tilde\lambda")
+        ),
+        ("0 = d/lambda - T\nd/T = lambda", "right"),
+        ("0 = d/lambda - T\nT/d = lambda", "wrong"),
+        ("d/λ = T\nlambda_new = T/d", "wrong"),
+        ("d/λ = T\nλ T = d", "wrong"),
+        ("U = d/λ - T\nλ = d/T", "right"),
+        ("U = d/λ + T\nλ = d/T", "undecided"),
+        ("l = d log λ - λT\nd/λ - T = 0\nλ = d/T", "undecided"),
+    ],
+)
+def test_an_equation_solved_as_students_write_it(typed, status):
+    assert exercises.get("exponential-rate")["solve"].check(typed).status == status
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [("Shat/t_i", "undecided"), ("S/t_new", "undecided"), ("Shat t_i", "wrong"), ("S/t_1", "wrong")],
+)
+def test_a_hat_or_an_index_too_many_is_queried(typed, status):
+    part = exercises.Formula("ratio", "Find it.", answer="S/t")
+    exercises.Question("A ratio", "", [part])
+    assert part.check(typed).status == status
