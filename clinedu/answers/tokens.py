@@ -151,15 +151,20 @@ class Scanner:
         base, _, subscript = last.partition("_")
         self._name(base, start, subscript)
 
+    def _glues(self, name: str) -> bool:
+        """Whether a name may be typed without its underscore: wi for w_i, or vB for v_B where there is no v."""
+        if re.search("_[ijkl]+$", name):
+            return name != "p_i"
+        word, base = name.replace("_", ""), name.partition("_")[0]
+        taken = word in _WORDS or word in CONSTANTS or word in BRACKET_FUNCTIONS or self.notation.knows(word)
+        return base != name and word.isalpha() and not taken and not self.notation.knows(base)
+
     def _pieces(self, run: str, opens: bool, start: int) -> list[str]:
         """A run of letters as names: whole if it is one, else in the fewest known pieces."""
         if len(run) == 1 or run in self.bases:
             return [run]
-        glued = {
-            name.replace("_", ""): name
-            for name in (*self.notation.variables, *self.notation.functions)
-            if re.search("_[ijkl]+$", name) and name != "p_i"
-        }
+        names = (*self.notation.variables, *self.notation.functions)
+        glued = {name.replace("_", ""): name for name in names if self._glues(name)}
         whole = SPELLINGS.get(run, run)
         accented = re.fullmatch(r"(\w+?)(?:hat|bar|tilde)", run)
         if run not in glued and (

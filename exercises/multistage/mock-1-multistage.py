@@ -120,6 +120,7 @@ def question():
                 present $\beta$. Treating the $Y_i$ as missing data, give the next $\beta$ of the EM algorithm.
                 """,
                 answer=beta + products / squares,
+                names=["beta"],
                 marks=3,
                 hints=["With complete data this is least squares through the origin.", "What is the mean of $Y_i$?"],
                 mistakes=[Mistake(products / squares, r"$m_i$ is the mean of the noise, not of $Y_i$.")],

@@ -53,6 +53,7 @@ def question(percent, first):
                 "skill",
                 r"Find $J_1$ in terms of $\theta$, $c_{12}$, $c_{13}$ and $c_{23}$.",
                 answer=sp.sqrt(c_12 * c_13 / (c_23 * theta * (1 - theta))),
+                aliases={"c_21": "c_12", "c_31": "c_13", "c_32": "c_23"},
                 marks=2,
                 names=["J_1"],
                 hints=["Find a product and quotient of covariances in which $J_2$ and $J_3$ cancel."],

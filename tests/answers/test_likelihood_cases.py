@@ -63,6 +63,8 @@ CASES = [
     (SIMPLEX, "p/(p + q)", ["p/(1 - r)", "1 - q/(1 - r)"], ["p", "p/(1 - q)"]),
     (COUNTS, "binomial(n, k) p^k (1 - p)^(n - k)", ["n!/(k! (n - k)!) p^k (1-p)^(n-k)", "choose(n, n - k) (p/(1 - p))^k (1 - p)^n"],
      ["p^k (1 - p)^(n - k)", "binomial(n, k) p^(n - k) (1 - p)^k"]),
+    ({}, "v_B/B^2 + n_h (a + b)", ["vB/B^2 + nh(a + b)"], ["vB/B + nh(a + b)"]),
+    ({}, "v_B + v B", ["vB + v_B"], ["2 vB"]),
     (COUNTS, "k!", ["gamma(k + 1)", "k Gamma(k)"], ["gamma(k)"]),
     (COUNTS, "1", ["cos(2 pi k)", "(-1)^(2k)", "floor(n)/n"], ["(-1)^k", "1{k < 50}"]),
     (DEFINED, "mu + sigma psi(z)",
