@@ -30,7 +30,7 @@ def latent(eta: float = 1.0, half_width: float = 2.2) -> Axes:
     left.set_xticks([-8, -half_width, half_width, 8], ["−8", "L", "U", "8"])
     left.set_ylim(0, 0.33)
     finish(left, "Score plus noise", "Density", loc="upper center", ncols=3, columnspacing=0.8)
-    return finish(right, "Score, η", "Chance of each label", loc="center right")
+    return finish(right, "Score, η", "Chance of each label", loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def ascents(joint: Likelihood, rate: float, steps: int = 150) -> Axes:
@@ -61,7 +61,7 @@ def band(half_width: float = 2.2) -> Axes:
     ax = panels(height=2.6)
     bars = ax.barh(["against stage 1 alone", "against stage 2 alone"], ratios, color=[BLUE, ORANGE])
     ax.bar_label(bars, fmt="%.2f", padding=4, fontsize=11)
-    ax.set_xlim(0, 45)
+    ax.set_xlim(0, 32)
     return finish(
         ax, "Relative efficiency of the joint fit, for x2", "", title=f"{len(later) / len(cohort):.0%} sent on"
     )

@@ -47,23 +47,25 @@ def bedside_model() -> JointFit:
 def bedside() -> Explorer:
     """Work up one child. The model is fitted to simulated patients, and is for teaching only."""
     model = bedside_model()
+    # The menus hold the names, because a Dropdown shows an option whose value is None as a blank.
+    findings = {"not done": None, "no stone": 0, "stone seen": 1}
+    rules = {"the fitted cut-offs": None, "costs: miss 10, needless ERCP 20, imaging 2": Costs(10, 20, 2)}
 
-    def draw(bilirubin: float, alt: int, duct: float, mri: Any, costs: Costs | None) -> Any:
+    def draw(bilirubin: float, alt: int, duct: float, mri: str, costs: str) -> Any:
         patient = {
             "log_bilirubin": np.log(bilirubin),
             "log_alt": np.log(alt),
             "duct_us": duct or None,
-            "stone_mri": mri,
+            "stone_mri": findings[mri],
         }
-        return illustrations.work_up(model, patient, costs)
+        return illustrations.work_up(model, patient, rules[costs])
 
     style = {"style": {"description_width": "initial"}, "layout": {"width": "32em"}}
-    rules = {"the fitted cut-offs": None, "costs: miss 10, needless ERCP 20, imaging 2": Costs(10, 20, 2)}
     return Explorer(
         draw,
         bilirubin=slider("Bilirubin (mg/dL)", 0.2, 30.0, 0.2, 3.0),
         alt=slider("ALT (U/L)", 10, 900, 10, 200),
-        duct=slider("Duct on ultrasound (mm; 0 is not done)", 0.0, 20.0, 0.5, 0.0),
-        mri=ipywidgets.Dropdown(options={"not done": None, "no stone": 0, "stone seen": 1}, description="MRI", **style),
-        costs=ipywidgets.Dropdown(options=rules, description="Decide by", **style),
+        duct=slider("Duct (mm; 0 is no ultrasound)", 0.0, 20.0, 0.5, 0.0),
+        mri=ipywidgets.Dropdown(options=list(findings), description="MRI", **style),
+        costs=ipywidgets.Dropdown(options=list(rules), description="Decide by", **style),
     )
