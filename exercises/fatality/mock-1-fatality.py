@@ -72,7 +72,7 @@ def question(deaths, discharges, waiting):
                 "Find the probability that a patient has died in hospital by time $t$.",
                 answer=rate_1 / total * (1 - sp.exp(-total * t**k)),
                 marks=3,
-                names=["C_1", "C_1(t)"],
+                names=["C_1", "F_1", "C_1(t)"],
                 hints=["Integrate $S(u)\\,h_1(u)$.", "Substitute $v = u^k$."],
                 mistakes=[Mistake(1 - sp.exp(-rate_1 * t**k), "That treats discharge as censoring.")],
                 solution=r"It is $\int_0^t S(u)\,h_1(u)\,du$ (one mark). With $v = u^k$ this is $\lambda_1\int_0^{t^k} e^{-(\lambda_1 + \lambda_2)v}\,dv$ (one mark), which is elementary (one mark).",

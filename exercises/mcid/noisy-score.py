@@ -76,7 +76,7 @@ def question(gain, reliability):
                 "mcid",
                 "Find the MCID on the recorded score.",
                 answer=threshold,
-                names=["c"],
+                names=["c", "MCID"],
                 marks=2,
                 hints=[r"$\Phi$ is one half at zero."],
                 mistakes=[Mistake(theta, "That is the threshold on the true change, which we do not see.")],

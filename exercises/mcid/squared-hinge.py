@@ -86,6 +86,7 @@ def question():
                 "multiplier",
                 "At the optimum, find the multiplier of a patient whose margin is $u$. You may use max.",
                 answer=sp.Max(1 - u, 0),
+                names=["tau"],
                 marks=2,
                 hints=[r"Use $\xi_i = \tau_i$ with complementary slackness."],
                 mistakes=[Mistake(1 - u, "A multiplier cannot be negative. What if the margin exceeds 1?")],
