@@ -43,14 +43,14 @@ def shortcuts(closes: float, ax: Axes | None = None) -> Axes:
 
 def truncation(z: float, ax: Axes | None = None) -> Axes:
     """The standard normal density, and what it becomes given that the variable exceeds `z`."""
-    ax = axes(ax)
+    ax = axes(ax, width=8)
     mean, variance = truncated_moments(0, 1, z)
     line, tail = np.linspace(-4, 6, 300), np.linspace(z, 6, 300)
     ax.plot(line, _density(line), "--", color=GREY, label="before")
     ax.fill_between(tail, _density(tail) / ndtr(-z), color=BLUE, alpha=0.4, label=f"given U > {z:g}")
     ax.axvline(mean, color=RED, label=f"mean {mean:.2f}, variance {variance:.2f}")
     ax.set_ylim(0)
-    return finish(ax, "u (standard deviations)", "Density", loc="upper left")
+    return finish(ax, "u (standard deviations)", "Density", loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def variance_errors(ax: Axes | None = None) -> Axes:

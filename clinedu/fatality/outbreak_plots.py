@@ -33,13 +33,13 @@ def _steps(curves: AalenJohansen) -> pd.DataFrame:
 
 def states(curves: AalenJohansen, ax: Axes | None = None) -> Axes:
     """Death from the bottom and recovery from the top, with the event-free between them."""
-    ax = axes(ax)
+    ax = axes(ax, width=8)
     steps = _steps(curves)
     ax.fill_between(steps.index, steps["death"], step="post", color=RED, alpha=0.6, label="died")
     ax.fill_between(steps.index, 1 - steps["recovery"], 1, step="post", color=BLUE, alpha=0.3, label="discharged")
     ax.step(steps.index, steps["1 − Kaplan-Meier"], "--", where="post", color="black", label="1 − Kaplan-Meier")
     ax.set(xlim=(0, steps.index[-1] or 1), ylim=(0, 1))
-    return finish(ax, DAYS, "Probability", loc="upper right")
+    return finish(ax, DAYS, "Probability", loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def against(curves: AalenJohansen, fit: FatalityFit | None, ax: Axes | None = None) -> Axes:

@@ -14,7 +14,7 @@ from clinedu.sliders import Explorer, slider
 
 def two_groups(share: float = 0.7, sd: float = 8.0, ax: Axes | None = None) -> Axes:
     """Normal changes with means 2 and 18 points, each scaled by its group's share. The MCID is where they cross."""
-    ax, x = ax or panels(height=3.4), np.linspace(-35, 50, 300)
+    ax, x = ax or panels(width=8, height=3.4), np.linspace(-35, 50, 300)
     for mean, weight, label, colour in ((18, share, "improved", BLUE), (2, 1 - share, "not improved", ORANGE)):
         ax.plot(
             x, weight * np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi)), color=colour, label=label
@@ -22,7 +22,7 @@ def two_groups(share: float = 0.7, sd: float = 8.0, ax: Axes | None = None) -> A
     crossing = 10 - sd**2 * logit(share) / 16
     ax.axvline(crossing, color=RED, label=f"MCID: {crossing:.1f}")
     ax.axvline(10, color=GREY, linestyle="--", label="balanced cut-off: 10")
-    return finish(ax, "Change in score (points)", "Share × density", loc="upper left")
+    return finish(ax, "Change in score (points)", "Share × density", loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def share_improved() -> Explorer:

@@ -29,6 +29,7 @@ def latent(eta: float = 1.0, half_width: float = 2.2) -> Axes:
         right.plot(eta, here[k], "o", color=colour, label=f"{here[k]:.2f}")
     left.set_xticks([-8, -half_width, half_width, 8], ["−8", "L", "U", "8"])
     left.set_ylim(0, 0.33)
+    right.set_xticks(range(-8, 9, 4))
     finish(left, "Score plus noise", "Density", loc="upper center", ncols=3, columnspacing=0.8)
     return finish(right, "Score, η", "Chance of each label", loc="center left", bbox_to_anchor=(1, 0.5))
 
