@@ -6,7 +6,7 @@ from typing import Any
 
 from clinedu.answers import reading
 from clinedu.answers.notation import Notation
-from clinedu.answers.slips import Diagnosis, stray
+from clinedu.answers.slips import Diagnosis, stray, stray_word
 from clinedu.answers.verdict import Verdict, guarded
 from clinedu.errors import require_choice
 from clinedu.symbolic import printing, tree
@@ -65,6 +65,8 @@ class Target:
     def _wrong(self, answer: Node, found: Comparison) -> Verdict:
         at = found.counterexample
         assert at is not None
+        if word := stray_word(self.notation, answer):
+            return Verdict("unreadable", word, cause="stray symbol")
         if found.outcome == "nowhere":
             finding = (
                 "It has no real value at any point tried. Look for a zero divisor, or the log or root of a negative."

@@ -18,6 +18,7 @@ from clinedu.symbolic.comparison import WORK
 from clinedu.symbolic.point import value_at
 from clinedu.symbolic.tree import Node
 
+_PRECISION = r"(?<=[\d%]) *(?: to |\((?:to )?)\d ?(?:s\.? ?f|d\.? ?p)\.?\)?\s*$"  # such as (3 s.f.)
 _SPACED = r"(?<=[0-9%])[ \t]+(?=[-−]?\.?[0-9])"
 
 
@@ -96,8 +97,11 @@ def read_numbers(
         if sum(map(len, rows)) > reading.LONGEST:
             raise tree.LimitReached(f"it has more than {reading.LONGEST:,} entries")
         return [[_entry(reading.read(cell, notation, names)) for cell in row] for row in rows]
-    text = reading.cleaned(answer, lines=True)
+    text = re.sub(_PRECISION, "", reading.cleaned(reading.uncommented(answer), lines=True))
+    text = re.sub(r"(?<=[\d ])x(?= ?10(?:\^|\*\*|⁻))", "*", text)
     text = re.sub(rf"\s*{re.escape(unit)}\s*$", "", text, flags=re.IGNORECASE) if unit else text
+    if words := re.search(r"(?<=[\d%)]) +(?!(?:exp|log|sqrt|and)\b)([A-Za-z]{3,}[ \w,/-]*?)\s*$", text):
+        raise Unreadable(f"Give the number alone, without “{words[1][:40]}”, in the units that the question asks for.")
     if single:
         spans = reading.sides(text)  # in "7/110 = 0.0636" the last figure is the answer
         worked = next(
@@ -113,6 +117,10 @@ def read_numbers(
         return [[_entry(parse(text, notation, *spans[-1]))]]
     if len(reading.sides(text)) == 2:
         text = text[slice(*reading.right_side(text, None, notation, None))]
+    if "=" in text:  # a label could put an entry in another place than its position does
+        raise Unreadable("Give the numbers without labels, in the order that the question asks for.")
+    if ";" in text and "." not in text and re.search(r"(?<!\d)0,\d", text):
+        raise Unreadable("Use a point for decimals, and a space after each comma between numbers.")
     text = re.sub(r"\\(?:begin|end)\{\w*matrix\}|\\left|\\right|(?:np\.)?array(?=\()|\bc(?=\()", "", text)
     return [[_entry(reading.read(cell, notation)) for cell in row] for row in _cells(text.replace("\\\\", ";"))]
 
@@ -129,7 +137,9 @@ def _cells(text: str) -> list[list[str]]:
         return [part for span in reading.pieces(text, separator) if (part := text[slice(*span)].strip())]
 
     rows = split(_unwrapped(text), r"[;\n]|(?<=\]),|(?<=\]) +(?=\[)|(?<=\)),(?=\s*\([^()]*,)")
-    return [split(_unwrapped(row), rf"[,&|\t]|{_SPACED}") for row in rows if not re.fullmatch(r"[-|: ]+", row)]
+    return [
+        split(_unwrapped(row), rf"[,&|\t]| (?:to|and) |{_SPACED}") for row in rows if not re.fullmatch(r"[-|: ]+", row)
+    ]
 
 
 def _slip(entry: Entry, expected: float, rule: Rounding) -> tuple[str | None, str]:

@@ -18,10 +18,10 @@ from clinedu.symbolic.tree import LimitReached, Node
 LONGEST = 2000
 Span = tuple[int, int]
 _EQUALS = r"(?<![<>!=:])(?::?==?|≈|∝|\\(?:approx|propto|equiv)(?![A-Za-z]))"
-_WHERE = r"[,;]?(?:\s|\\[,; ]|\\q?quad)*(?<![A-Za-z])(?:where|with)(?![A-Za-z])"
+_WHERE = r"[,;]?(?:\s|\\[,; ]|\\q?quad)*(?<![A-Za-z])(?<!np\.)(?:where|with)(?![A-Za-z])"
 _AND = r"(?:[,;]|(?<![A-Za-z])and(?![A-Za-z])|\n)+(?:\s*and(?![A-Za-z]))?"
 _MOMENT = r"\s*(?:E|Var|var|P|Pr|\\Pr|se|SE|sd)\s*(?:\\left)?\s*[(\[].*[)\]]\s*"
-SLOPE = r"-?(?:(?:[dt]?frac)?(?:partial|∂|d)(?:\^2)?(?:l|logL|L|Q|U)/?(?:partial|∂|d)[\w^∂]+|[lLQ]['′’]+\([\w,]+\))"
+SLOPE = r"-?(?:(?:[dt]?frac)?(?:partial|∂|d)(?:\^2)?(?:[lLQUmv]|logL)/?(?:partial|∂|d)[\w^∂]+|[lLQ]['′’]+\([\w,]+\))"
 _ESCAPED = {
     "\a": ("a", ""),
     "\b": ("b", ""),
@@ -32,6 +32,11 @@ _ESCAPED = {
     # A line that defines u, straight after another line, is no \nu.
     "\n": ("n", r"(?=u(?![A-Za-z])|eq(?![a-z])|e +[A-Za-z0-9\\])(?!(?<=\S\n)u\s*=)"),
 }
+
+
+def uncommented(answer: Any) -> Any:
+    """Typed text without anything from a # to the end of its line."""
+    return re.sub(r"#.*", "", answer) if isinstance(answer, str) else answer
 
 
 def cleaned(text: str, *, lines: bool = False) -> str:
@@ -49,6 +54,9 @@ def cleaned(text: str, *, lines: bool = False) -> str:
         r"\$|\\[()\[\]]|(?<!&)&(?=\s*=)|`|\\(?:begin|end)\{(?:align|equation)\w*\*?\}", _blank, normalised(text)
     )
     text = re.sub(r"(?<!\.)[.;](?=\s*$)", " ", text)
+    text = re.sub(
+        r"(?<=[A-Za-zΑ-Ωα-ω])(\^(?:\d|\{\d\})|²)(_(?:[0-9ijk](?![A-Za-z0-9])|\{\w+\})|[₀-₉ᵢⱼ])", r"\2\1", text
+    )  # σ^2_1
     boxed = re.fullmatch(r"(\s*\\boxed\s*\{)(.*)\}\s*", text, re.DOTALL)
     return _blank(boxed, 1) + boxed[2] if boxed and "=" in boxed[2] else text
 
@@ -216,7 +224,9 @@ def read(answer: Any, notation: Notation, names: Collection[str] | None = None) 
         answer = str(answer)
     if not isinstance(answer, str):
         return _from_sympy(answer, notation, names)
-    typed = cleaned(_on_one_line(answer))
+    typed = cleaned(
+        _on_one_line(re.sub(r"(?m)^\s*∴|(?<=\w )<-(?= )", lambda m: "=" * ("<" in m[0]), uncommented(answer)))
+    )
     text = _with_where(typed)
     main, notation, own = own_definitions(text, notation)
     node = parse(text, notation, *right_side(text, main, notation, names))

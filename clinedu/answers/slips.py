@@ -1,6 +1,7 @@
 """The likely cause of a wrong formula: the one small change that would make it right."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 
@@ -88,6 +89,17 @@ def unknown_names(answer: Node, notation: Notation) -> list[str]:
     return [
         name for name in sorted(used) if not (notation.knows(name) or setting.declared(name) or name in setting.ranges)
     ]
+
+
+def stray_word(notation: Notation, *nodes: Node) -> str:
+    """What to say if the answer holds a word, which has been read as a variable."""
+    for name in (name for node in nodes for name in unknown_names(node, notation)):
+        word = re.sub("hat|bar|tilde", "", tree.split(name)[0])
+        if len(word) > 2 and word not in tree.GREEK and word != "result":
+            close = get_close_matches(word, [*notation.variables, *notation.functions], n=1, cutoff=0.6)
+            advice = f"Did you mean {close[0]}?" if close else "Give the mathematics alone."
+            return f"“{tree.split(name)[0]}” is not one of this question's symbols. {advice}"
+    return ""
 
 
 def stray(answer: Node, notation: Notation) -> Slip | None:

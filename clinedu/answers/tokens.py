@@ -39,10 +39,11 @@ _SCAN = re.compile(
     rf"""(?P<skip>[\s~$\u200b\u2061\u2062]+|\\[,;:!\ \\]|\\{_SIZES}\.?
         |\\(?:displaystyle|textstyle|q?quad|(?:no)?limits|boxed|rm|math[a-z]+|boldsymbol)(?![A-Za-z]))
     |(?P<indicator>[1I]\s*_\s*(?=[({{\[][^()]*?(?:[<>=≤≥≠]|\\[lgn]e|\\[lg]t)))
+    |(?P<mixed>[0-9]+[¼-¾⅐-⅞])
     |(?P<num>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     |(?P<fraction>[¼-¾⅐-⅞])
     |(?P<raised>[{_RAISED}]+)
-    |(?P<keyword>(?:lower\.tail|mean|sd|loc|scale|base|at)\s*=(?!=))
+    |(?P<keyword>(?:lower(?:\.tail)?|mean|sd|loc|scale|base|at)\s*=(?!=))
     |(?P<accent>\\(?:wide)?(?P<mark>hat|bar|tilde|overline)\s*(?:\{{\s*(?P<inside>[^{{}}]+(?:\{{[^{{}}]*\}})?)\s*\}}|(?P<atom>{_ATOM}))
         |(?P<spelt>hat|bar|tilde)\((?P<argument>\w+)\))
     |(?P<dotted>(?:(?:np|numpy|math|sp|sym|sympy|scipy|special|stats|st|mp|mpmath)\.)*norm\.[a-z]+
@@ -98,12 +99,12 @@ class Scanner:
         kind, text = match.lastgroup, match[0]
         if kind == "num":
             self._emit("num", text.replace("−", "-").rstrip("."), start)
-        elif kind in ("raised", "fraction"):
-            inner = unicodedata.normalize("NFKD", text)
+        elif kind in ("raised", "fraction", "mixed"):
+            inner = unicodedata.normalize("NFKD", f"{text[:-1]}+{text[-1]}" if kind == "mixed" else text)
             spelt = "₊" if inner == "+" else f"^({inner})" if kind == "raised" else f"({inner})"
             self.found += [Token(t.kind, t.text, start, self.at) for t in Scanner(spelt, self.notation).tokens()[:-1]]
         elif kind == "keyword":
-            self._emit("keyword", text.rstrip("= "), start)
+            self._emit("keyword", "lower.tail" if text.startswith("lower") else text.rstrip("= "), start)
         elif kind == "accent":
             inside = match["inside"] or match["atom"] or match["argument"]
             if not re.fullmatch(rf"(?:{_ATOM}|[A-Za-z]+)\s*(?:_?\{{?[A-Za-z0-9, ]+\}}?)?\s*", inside):
@@ -113,7 +114,7 @@ class Scanner:
             self._name(SPELLINGS.get(base, base) + mark, start, subscript)
         elif kind == "dotted":
             word = text[text.index("norm.") :] if "norm." in text else text.rpartition(".")[2]
-            word = "Gamma" if word == "gamma" else word
+            word = {"gamma": "Gamma", "where": "ifelse"}.get(word, word)
             if word in CONSTANTS or word in BIG:
                 self._emit("const" if word in CONSTANTS else "big", (CONSTANTS | BIG)[word], start)
             elif word in PREFIX_FUNCTIONS or word in BRACKET_FUNCTIONS:
@@ -229,9 +230,9 @@ class Scanner:
 
     def _subscript_length(self, stem: str, run: str) -> int:
         """How much of an unbraced run is the subscript: all of w_ij, but only the i of w_im_i."""
-        if self.notation.knows(stem + run) or len(run) == 1:
-            return len(run)
         continues = self.text[self.at : self.at + 1] == "_"
+        if len(run) == 1 or (self.notation.knows(stem + run) and not (continues and run[-1] in self.bases)):
+            return len(run)
         for length in range(len(run) - 1, 0, -1):
             rest = run[length:]
             if (rest in self.bases or rest in _WORDS) and (continues or self.notation.knows(stem + run[:length])):

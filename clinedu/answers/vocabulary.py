@@ -16,6 +16,7 @@ PREFIX_FUNCTIONS = {
 BRACKET_FUNCTIONS = {
     **{name: name for name in ("phi", "Phi", "Phibar", "psi", "Gamma", "pos", "ind", "mean", "pow", "ifelse")},
     **{name.capitalize(): name for name in ("abs", "max", "min", "exp", "log", "sqrt", "sin", "cos", "tan")},
+    **{"LN": "log", "EXP": "exp", "SQRT": "sqrt"},
     **dict.fromkeys(["choose", "comb", "binom", "nCr"], "binomial"),
     **dict.fromkeys(["logistic", "sigmoid", "plogis", "invlogit"], "expit"),
     **dict.fromkeys(["gammaln", "loggamma"], "lgamma"),

@@ -9,7 +9,7 @@ from clinedu.answers import reading
 from clinedu.answers.expressions import Target, values_in_words
 from clinedu.answers.notation import Notation
 from clinedu.answers.parser import parse
-from clinedu.answers.slips import Diagnosis
+from clinedu.answers.slips import Diagnosis, stray_word
 from clinedu.answers.verdict import Unreadable, Verdict, guarded
 from clinedu.symbolic import printing, tree
 from clinedu.symbolic.equations import same_solutions
@@ -18,10 +18,11 @@ from clinedu.symbolic.tree import LimitReached, Node, add, neg
 
 MOST_LINES = 30
 _CONNECTIVE = (
-    r"(?i:(?:[,;.]\s*)?(?<![A-Za-z\\])(?:so|then|hence|thus|therefore|giving)(?![A-Za-z]),?)"
-    r"|(?:[,;]\s*)?(?:<?=>|[⇒⟹⇔⟺∴]|\\(?:implies|iff|(?:Long|Left)?[Rr]ightarrow|therefore))"
+    r"(?i:(?:[,;.]\s*)?(?<![A-Za-z\\])(?:(?:and |which |this |we )?"
+    r"(?:so|then|hence|thus|therefore|giving|gives|get|set|setting|solving|rearranging)|i\.e\.)(?![A-Za-z]),?)"
+    r"|(?:[,;]\s*)?(?:<?=>|->|[→⇒⟹⇔⟺∴]|\\(?:implies|iff|(?:Long|Left)?[Rr]ightarrow|therefore))"
 )
-_REMARK = r"^\s*[A-Za-z][A-Za-z ,'’-]{2,}:(?!=)"
+_REMARK = r"^\s*[A-Za-z][A-Za-z ,'’-]{2,}:(?!=)|^(?=.* (?:the|to|is|we|of|by|for|both) )[A-Za-z ,.'’]*$"
 _ESTIMATES = ("{}hat{}", "{}tilde{}", "{}_new", "{}_mle", "{}_MLE")
 
 
@@ -99,7 +100,11 @@ def read_lines(typed: Any, notation: Notation) -> list[Line]:
         typed = re.sub(r"\\(?:begin|end)\{align\w*\*?\}", "", typed).strip("\n$ ").replace("\r\n", "\n").split("\n")
     if not isinstance(typed, list | tuple):
         raise Unreadable("Give the working as a list of lines, or as text with one step on each line.")
-    numbered = [(number, line) for number, line in enumerate(typed, 1) if not isinstance(line, str) or line.strip()]
+    numbered = [
+        (number, line)
+        for number, line in enumerate(map(reading.uncommented, typed), 1)
+        if not isinstance(line, str) or line.strip()
+    ]
     if len(numbered) > MOST_LINES:
         raise LimitReached(f"it has more than {MOST_LINES} lines")
     lines, notation = [], notation.copy()  # it learns the variables of the student's own integrals
@@ -236,6 +241,8 @@ class Working:
                 # A named expression is taken to be set to zero, but the student may not have meant that.
                 flaw = Verdict("undecided", "A line names an expression without setting it equal to anything.")
             if flaw is not None and flaw.status == "wrong":
+                if word := stray_word(self.notation, new, old):
+                    return shown_lines(Verdict("unreadable", word, cause="stray symbol"), lines)
                 finding = f"Line {number} does not follow from what comes before it. {flaw.finding}"
                 return shown_lines(replace(flaw, finding=finding, first_wrong_line=number), lines)
             if flaw is not None and undecided is None:

@@ -53,8 +53,8 @@ class Assignment:
             if old := kept.pop(id.casefold(), None):
                 students.append(Student(id, name, old.code, old.values))
                 continue
-            values = {s.id: s.draw(int(_digest(plan.seed, plan.title, id, s.id), 16)) for s in plan.sources}
-            code = _digest(plan.title, id, values, [source.version for source in plan.sources])
+            values = {s.id: s.draw(int(_digest(plan.seed, plan.title, plan.mode, id, s.id), 16)) for s in plan.sources}
+            code = _digest(plan.title, plan.mode, id, values, [source.version for source in plan.sources])
             students.append(Student(id, name, f"paper-{code[:12]}", values))
         return cls(plan, students + list(kept.values()))
 

@@ -78,10 +78,10 @@ def _earlier(folder: Path, plan: Plan) -> Assignment | None:
             )
         return None
     earlier = Assignment.load(folder)
-    before, now = ((p.seed, sorted((s.id, s.version) for s in p.sources)) for p in (earlier.plan, plan))
+    before, now = ((p.seed, p.mode, sorted((s.id, s.version) for s in p.sources)) for p in (earlier.plan, plan))
     if before != now:
         raise InputError(
-            f"{folder} holds papers with other questions, versions or seed, which could then not be marked. "
+            f"{folder} holds papers with other questions, versions, mode or seed, which could then not be marked. "
             "Name a new folder with --out or, if none were handed out, delete this one."
         )
     return earlier

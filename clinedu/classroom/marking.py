@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from clinedu.answers.reading import uncommented
 from clinedu.answers.verdict import Verdict
 from clinedu.classroom.submissions import LONGEST_ANSWER, Submission
 from clinedu.exercises.attempt import Attempt
@@ -87,11 +88,12 @@ def _outcome(attempt: Attempt, part: Part, texts: list[str] | None, nearby: bool
     if texts is None:
         return Outcome("missing", why="Its answer cell is missing.")
     if not texts and nearby:
-        return Outcome("missing", why="Its answer cell is blank, but something is typed in a comment or under it.")
+        return Outcome("missing", why="Its answer cell is blank, but something is typed under it.")
     if not texts:
         return Outcome("blank", 0, Verdict("blank", ""))
     if part.kind in _BY_HAND:
         return Outcome(part.kind, why=_BY_HAND[part.kind])
+    texts = [text for text in texts if uncommented(text).strip()] or texts  # an earlier try may be commented out
     if len(texts) > 1 and len({part.reader.preview(text).read_as or text for text in texts}) > 1:
         verdicts = ", ".join(part.check(text).status for text in texts)
         return Outcome("conflicting", why=f"There are {len(texts)} different answers. In order, they are: {verdicts}.")

@@ -35,7 +35,7 @@ class Submission:
     answers
         For each QUESTION.PART, the text in each of its answer cells.
     nearby
-        For each, any other text that may have been meant as its answer: comments, and the cells after it.
+        For each, any other text that may have been meant as its answer: the cells after it.
     """
 
     name: str
@@ -126,9 +126,8 @@ def _collect(sources: list[str], found: Submission) -> None:
         elif prompt := re.match(r"\*\*\(([a-z][a-z0-9-]*)\)\*\* \[", source):
             key = f"{question}.{prompt[1]}"
         other = "" if headed or _OURS.match(source) else source
-        for id, label, body in headed:
-            key, typed = f"{id}.{label}".casefold(), cells.typed_in(body)
+        for id, label, typed in headed:
+            key = f"{id}.{label}".casefold()
             found.answers.setdefault(key, []).append(typed[:LONGEST_ANSWER])
-            other = "" if typed else body
         if key and other.strip():
             found.nearby[key] = f"{found.nearby.get(key, '')}\n{other[:LONGEST_ANSWER]}".strip()[:LONGEST_ANSWER]

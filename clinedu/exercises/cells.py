@@ -16,16 +16,14 @@ def blank_cell(question: str, label: str) -> str:
 
 
 def typed_in(body: str) -> str:
-    """The answer in a cell's body, without its comment lines."""
-    return "\n".join(
-        line for line in body.replace(PROMPT, "#\n").splitlines() if not line.lstrip().startswith(("#", "```"))
-    ).strip()
+    """The answer in a cell's body: all but the prompt and any Markdown fence."""
+    return "\n".join(line for line in body.replace(PROMPT, "\n").splitlines() if line[:3] != "```").strip()
 
 
 def answers_in(source: str) -> list[tuple[str, str, str]]:
-    """The question, part and body under each header in a cell's source. The body keeps its comments."""
+    """The question, part and answer under each header in a cell's source."""
     _, *found = _HEADER.split(source.replace("\r\n", "\n"))
-    return [(found[k], found[k + 1], found[k + 2].replace(PROMPT, "\n").strip()) for k in range(0, len(found), 3)]
+    return [(found[k], found[k + 1], typed_in(found[k + 2])) for k in range(0, len(found), 3)]
 
 
 def listen(handler: Callable[[str, str, str], Any]) -> None:

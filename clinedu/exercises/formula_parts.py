@@ -1,7 +1,6 @@
 """Parts that are answered in symbols: a formula, or lines of working."""
 
 import inspect
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -10,9 +9,9 @@ from typing import Any
 from clinedu.answers import reading, working
 from clinedu.answers.expressions import Target, parameter_names, shown
 from clinedu.answers.notation import Notation
-from clinedu.answers.slips import unknown_names
 from clinedu.answers.verdict import Verdict
 from clinedu.errors import InputError
+from clinedu.exercises import doubts
 from clinedu.exercises.part import Independent, Part
 from clinedu.exercises.reader import Reader
 from clinedu.symbolic import printing, tree
@@ -86,20 +85,13 @@ class Symbolic(Part):
         return None
 
     def doubt(self, read: Any) -> str:
-        result, model = self.result(read), self.result(self.reader.read(self.answer))
-        wanted = tree.free_names(model)
-        plain = {name: re.sub(r"hat|tilde|_(?:[ijk]|new|old)$", "", name) for name in tree.free_names(result) - wanted}
-        if plain := {name: bare for name, bare in sorted(plain.items()) if bare in wanted}:
-            respelt = tree.substituted(result, {name: tree.sym(bare) for name, bare in plain.items()})
-            target = Target(model, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
-            if target.compared(respelt).outcome == "equal":
-                pairs = (" for ".join(map(printing.plain_name, pair[::-1])) for pair in plain.items())
-                return f"Use this part's own symbols: write {', and '.join(pairs)}."
-        # The text may tie a symbol to the others, as in "L = -h", without the author's having declared that.
-        for name in sorted(unknown_names(result, self.notation), key=len, reverse=True):
-            if any(tree.matching(shown, name) is not None for shown in self.question.symbols_shown):
-                return f"This part cannot mark an answer in terms of {printing.plain_name(name)}. Write that out."
-        return ""
+        answer = self.result(self.reader.read(self.answer))
+        target = Target(answer, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
+        return doubts.about(self.written(read), self.result(read), target, self.question)
+
+    def written(self, read: Any) -> list[Node]:
+        """Every expression in an answer."""
+        return [self._renamed(read)]
 
     def result(self, read: Any) -> Node:
         """The expression that an answer arrives at."""
@@ -109,6 +101,9 @@ class Symbolic(Part):
         from clinedu.symbolic.from_sympy import Placeholder
 
         return Placeholder.of(self.result(self.reader.read(answer)), self.notation.setting)
+
+    def trivialises(self, answer: Any) -> bool:
+        return not self.result(self.reader.read(answer)).args and bool(self.result(self.reader.read(self.answer)).args)
 
     def claims(self, verify: Independent) -> Iterator[tuple[Any, Any]]:
         if len(verify.points) < (2 if self.up_to else 1):
@@ -208,6 +203,9 @@ class Working(Symbolic):
     def result(self, read: list[working.Line]) -> Node:
         return self._renamed(self._solved(read[-1])[-1])
 
+    def written(self, read: list[working.Line]) -> list[Node]:
+        return [self._renamed(side) for line in read for side in self._solved(line)[line.named :]]
+
     def _solved(self, line: working.Line) -> list[Node]:
         """A line's sides, turned round if it has the unknown alone on its right."""
         unknown = self._rules.unknown
@@ -229,6 +227,8 @@ class Working(Symbolic):
         last, unknown = lines[-1], self._rules.unknown
         if unknown:
             model = self.reader.read(self.answer)[-1]
+            if last.other and not model.other:
+                return Verdict("wrong", "Only one of those two values is possible. Say which.", cause="unfinished")
             left, *_, right = self._solved(last)
             if left not in (tree.sym(unknown), self._solved(model)[0]) or unknown in tree.free_names(right):
                 finding = f"Each line follows. Now finish, with {printing.text(model.sides[0])} alone on the left."

@@ -27,7 +27,8 @@ def _plain(value: Any) -> Any:
 class Number(Part):
     """A part whose answer is one number, under the rule of `clinedu.check_number`.
 
-    `unit` is a word that may follow the number, and `names` are any left sides to insist on.
+    `unit` is a word that may follow the number, and `names` are any left sides to insist on. Follow-through is
+    given only within the `possible` range, such as (0, 1) for a probability. By default that is the answer's sign.
     """
 
     kind = "number"
@@ -37,6 +38,7 @@ class Number(Part):
     tolerance: float | None = None
     unit: str = ""
     names: Sequence[str] | None = None
+    possible: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,7 +62,12 @@ class Number(Part):
     def follows_through(self, read: Any, reference: Any) -> bool:
         # An earlier 0 or 1 can make this part trivial, and then there is nothing to credit.
         trivial = np.isin(reference, (0, 1)).all() and not np.isin(self.answer, (0, 1)).all()
-        return not trivial and self.matches(read, reference)
+        led_to = np.asarray(_plain(reference))
+        low, high = self.possible or (
+            np.where(np.less(self.answer, 0), -np.inf, 0),
+            np.where(np.less(self.answer, 0), 0, np.inf),
+        )
+        return not trivial and bool(((low <= led_to) & (led_to <= high)).all()) and self.matches(read, reference)
 
     def typed(self, answer: Any) -> str:
         def rounded(value: float) -> str:

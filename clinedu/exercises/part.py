@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from clinedu.answers.rereading import rereadings
 from clinedu.answers.verdict import Verdict, guarded
 from clinedu.errors import InputError
 from clinedu.exercises.reader import Reader
@@ -96,8 +97,8 @@ class Part:
                 for mistake in self.mistakes:
                     if self.matches(read, mistake.answer):
                         return replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake")
-                if doubt := self.doubt(read):
-                    return Verdict("undecided", doubt, verdict.read_as, verdict.latex, cause="undefined symbol")
+                if doubt := self._reread(answer) or self.doubt(read):
+                    return Verdict("undecided", doubt, verdict.read_as, verdict.latex, cause="unclear")
             return verdict
 
         return guarded(judge)
@@ -105,6 +106,17 @@ class Part:
     def judge(self, read: Any, reference: Any) -> Verdict:
         """The verdict on what was read, were `reference` the answer."""
         raise NotImplementedError
+
+    def _reread(self, answer: Any) -> str:
+        """Advice on a slip of typing, if the answer would be right without it."""
+        for other, advice in rereadings(answer) if isinstance(answer, str) and self.kind != "choice" else ():
+            if guarded(lambda other=other: self.judge(self.reader.read(other), self.answer)):  # type: ignore[misc]
+                return advice
+        return ""
+
+    def trivialises(self, answer: Any) -> bool:
+        """Whether a wrong answer leaves later parts nothing to work out, as a lone symbol does."""
+        return False
 
     def doubt(self, read: Any) -> str:
         """Any reason that an answer which does not match might still be right."""

@@ -39,7 +39,9 @@ class Reader:
 
     def _letters(self, answer: Any) -> str:
         allowed = ascii_lowercase[: self.options]
-        text = " ".join(map(str, answer)) if isinstance(answer, list | tuple | set) else str(answer)
+        text = (
+            " ".join(map(str, answer)) if isinstance(answer, list | tuple | set) else reading.uncommented(str(answer))
+        )
         letters = [
             word for word in re.findall(r"[^\s,.;:()\[\]*&]+", text[:200].lower()) if word not in ("and", "option")
         ]

@@ -56,6 +56,7 @@ def question(doubling, mean, crude):
                 "corrected",
                 rf"Admissions double every {doubling} days, $m = {mean}$ days and $k = 3$. Deaths over cases is {crude}. Estimate the case fatality probability.",
                 answer=crude / share.subs(values),
+                possible=(0, 1),
                 marks=2,
                 follow=lambda share: crude / share.at(r=growth, m=mean, k=3),
                 hints=["Find $r$ from the doubling time first."],

@@ -68,6 +68,7 @@ def question(fatality, to_death, to_discharge, day):
                 "prognosis",
                 "What proportion of those patients will die?",
                 answer=posterior.subs(known),
+                possible=(0, 1),
                 follow=lambda remaining: fatality * np.exp(-day / to_death) / remaining,
                 hints=["Use Bayes' rule. You already have the denominator."],
                 mistakes=[

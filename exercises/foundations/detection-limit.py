@@ -82,6 +82,7 @@ def question(centre, spread):
                 "value",
                 rf"Evaluate the mean when $\mu = {centre}$, $\sigma = {spread}$ and $L = 1.7$.",
                 answer=evaluate(mean, known),
+                possible=(-np.inf, np.inf),
                 follow=lambda mean: mean.at(known),
                 hints=["Find $z$ first. The answer must be below 1.7."],
                 solution=f"Here $z = {known['z']:.4f}$.",

@@ -111,6 +111,7 @@ def question(estimate, error):
                 $\log(-\log)$ scale, and transform it back. What is the upper limit for the survival probability?
                 """,
                 answer=estimate ** np.exp(-1.96 * spread),
+                possible=(0, 1),
                 marks=2,
                 follow=lambda log_log: estimate ** np.exp(-1.96 * np.sqrt(float(log_log.at(S=estimate, V=error**2)))),
                 hints=["The transformation is decreasing, so it swaps the ends."],

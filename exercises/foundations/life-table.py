@@ -65,6 +65,7 @@ def question(died, left, lost):
                 "staying",
                 "Estimate the probability of still being in hospital at the end of each week.",
                 answer=survival,
+                possible=(0, 1),
                 marks=2,
                 follow=lambda at_risk: staying(at_risk),
                 hints=["Both deaths and discharges end a stay.", "Multiply the fractions who get through each week."],
@@ -79,6 +80,7 @@ def question(died, left, lost):
                 "incidence",
                 "Estimate the probability of dying in hospital within three weeks.",
                 answer=incidence(at_risk, survival),
+                possible=(0, 1),
                 marks=2,
                 follow=lambda at_risk, staying: incidence(at_risk, staying),
                 hints=["To die in a week, a patient must be there at its start."],
@@ -96,6 +98,7 @@ def question(died, left, lost):
                 "mistaken",
                 "What would one minus Kaplan-Meier give for the same probability, with discharge treated as censoring at the end of the week?",
                 answer=1 - np.prod(1 - died / at_risk),
+                possible=(0, 1),
                 follow=lambda at_risk: 1 - np.prod(1 - died / at_risk),
                 hints=["The risk sets are the same, but only deaths are events."],
                 mistakes=[

@@ -36,7 +36,7 @@ def question(x):
         parts=[
             Table(
                 "hinge",
-                r"The hinge loss $\sum_i \{1 - y_i(x_i - c)\}_+$ is least on an interval. Give its two ends.",
+                r"The hinge loss $\sum_i \{1 - y_i(x_i - c)\}_+$ is least on an interval. Give its two ends, the lower first.",
                 answer=[int(x[3] - 1), int(x[4] - 1)],
                 marks=2,
                 hints=["Each term has a kink at $x_i - y_i$.", "The slope starts at $-4$, and gains 1 at each kink."],
@@ -63,7 +63,7 @@ def question(x):
             ),
             Table(
                 "best",
-                "The total ramp loss itself is least on an interval. Give its two ends.",
+                "The total ramp loss itself is least on an interval. Give its two ends, the lower first.",
                 answer=[int(x[1] + 1), int(x[2] - 1)],
                 marks=2,
                 hints=["Find the fewest mistakes, and then keep every right call a margin of at least 1."],

@@ -64,7 +64,7 @@ def question(intercept, slope):
             ),
             Table(
                 "fieller",
-                "Fieller's interval holds each $c$ at which $C + Bc$ is within 1.96 of its own standard errors of zero. Give its two ends.",
+                "Fieller's interval holds each $c$ at which $C + Bc$ is within 1.96 of its own standard errors of zero. Give its two ends, the lower first.",
                 answer=roots.tolist(),
                 marks=3,
                 hints=["$C + Bc$ has variance $v_C + 2cw + c^2v_B$.", "Square both sides, and solve the quadratic."],

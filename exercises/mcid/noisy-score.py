@@ -87,6 +87,7 @@ def question(gain, reliability):
                 "value",
                 rf"Evaluate it for $\theta = 6$, $\mu = {gain}$, $\sigma = 10$ and $r = {reliability}$.",
                 answer=float(threshold.subs({theta: 6, mu: gain, r: reliability})),
+                possible=(-np.inf, np.inf),
                 follow=lambda mcid: mcid.at(**values),
                 hints=["Do not be put off by its sign."],
                 solution="The MCID is negative: a slightly worse score is still more likely to be error than a failed treatment.",

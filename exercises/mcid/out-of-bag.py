@@ -55,6 +55,7 @@ def question(size, training, outside):
                 "share",
                 f"The paper's rule gives $m = {resample}$ for $n = {size}$. What share of the patients is left out, on average?",
                 answer=float(missed.subs({n: size, m: resample})),
+                possible=(0, 1),
                 follow=lambda distinct: 1 - distinct.at(n=size, m=resample) / size,
                 hints=["Use the chance of being missed."],
                 solution="More than half are left out, against 37% for the ordinary bootstrap. Yet the paper measures the error on the patients who were drawn.",
@@ -71,8 +72,9 @@ def question(size, training, outside):
             ),
             Table(
                 "interval",
-                "Give the two ends of Wilson's 95% interval around that estimate, using 1.96 for the normal quantile.",
+                "Give the lower and upper ends of Wilson's 95% interval around that estimate, using 1.96 for the normal quantile.",
                 answer=[end(blend, size, 1.96) for end in ends],
+                possible=(0, 1),
                 follow=lambda blend: [end(blend, size, 1.96) for end in ends],
                 marks=2,
                 hints=[r"Solve $(\hat p - p)^2 = 1.96^2\,p(1 - p)/n$ for $p$."],

@@ -76,6 +76,7 @@ def question(ratio, slope, intercept):
                 "value",
                 f"Evaluate it when $C = {intercept}$, $B = {slope}$, and a miss costs {ratio} times as much as a false claim.",
                 answer=float(threshold.subs({name: values[name.name] for name in threshold.free_symbols})),
+                possible=(-np.inf, np.inf),
                 follow=lambda threshold: threshold.at(**values),
                 hints=["Only the ratio of the costs matters."],
                 solution=f"Put $b/a = 1/{ratio}$.",

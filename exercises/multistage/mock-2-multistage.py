@@ -145,6 +145,7 @@ def question(treated, visits):
                 "limit",
                 f"Give the upper 95% Wald limit for $U$ when $n = 100$, $k = {treated}$ and $T = {visits}$.",
                 answer=np.log(visits / treated - 1) + 1.96 * np.sqrt(1 / treated + 1 / (visits - treated)),
+                possible=(-np.inf, np.inf),
                 follow=lambda cutoff, variance: cutoff.at(**values) + 1.96 * variance.at(**values) ** 0.5,
                 marks=2,
                 hints=["Add 1.96 standard errors to the estimate."],

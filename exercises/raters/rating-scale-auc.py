@@ -64,6 +64,7 @@ def question(well, ill):
                 "reported",
                 "Her report gives only the call from (rates), and not the score. What is $V$ now?",
                 answer=(1 + b[2:].sum() - a[2:].sum()) / 2,
+                possible=(0, 1),
                 follow=lambda rates: (1 + rates[0] - rates[1]) / 2,
                 hints=["The ROC curve now has a single corner."],
                 solution="The area under one corner is the mean of sensitivity and specificity.",

@@ -139,3 +139,10 @@ def test_a_class_list_in_another_encoding_gets_a_remedy(tmp_path):
     (tmp_path / "class.csv").write_bytes("id,name\n1,Zoë".encode("cp1252"))
     with pytest.raises(InputError, match="CSV UTF-8"):
         read_class(tmp_path / "class.csv")
+
+
+def test_a_practice_paper_shares_no_numbers_or_codes_with_the_assessed_one(home):
+    assessed = classroom.assign("week-3.toml", "class.csv", verify=False).students[0]
+    edit(home / "week-3.toml", "assessed", "practice")
+    practice = classroom.assign("week-3.toml", "class.csv", "practice", verify=False).students[0]
+    assert assessed.code != practice.code and assessed.values != practice.values

@@ -218,3 +218,13 @@ def test_a_later_format_is_refused_and_left_alone(home, name):
     with pytest.raises(InputError, match="Upgrade"):
         classroom.mark(home / "week-3")
     assert path.read_text() == later
+
+
+def test_no_line_of_a_written_answer_is_lost(tmp_path):
+    (tmp_path / "a.toml").write_text('title = "A"\nmode = "practice"\nquestions = ["cambridge-2010-37-5"]')
+    (tmp_path / "class.csv").write_text("id\n1")
+    work = Work(classroom.assign(tmp_path / "a.toml", tmp_path / "class.csv"), tmp_path / "a", "1")
+    work.type("cambridge-2010-37-5.censoring", words := "Two reasons.\n# of deaths is small\n#2 it is winter")
+    work.type("cambridge-2010-37-5.death", "# theta f_1(t)").save(tmp_path / "in/1.ipynb")
+    classroom.mark(tmp_path / "a", tmp_path / "in")
+    assert {words, "# theta f_1(t)"} <= {row["answer"] for row in rows(tmp_path / "a/marks/review.csv")}

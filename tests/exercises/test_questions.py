@@ -121,7 +121,7 @@ def test_an_equation_solved_as_students_write_it(typed, status):
 
 @pytest.mark.parametrize(
     ("typed", "status"),
-    [("Shat/t_i", "undecided"), ("S/t_new", "undecided"), ("Shat t_i", "wrong"), ("S/t_1", "wrong")],
+    [("Shat/t_i", "undecided"), ("S/t_new", "undecided"), ("S t_i", "wrong"), ("S/t_1", "wrong")],
 )
 def test_a_hat_or_an_index_too_many_is_queried(typed, status):
     part = exercises.Formula("ratio", "Find it.", answer="S/t")

@@ -1,0 +1,90 @@
+"""Answers to the bank's parts as students write them. The cases are model-written and model-labelled."""
+
+import pytest
+
+from clinedu import check, check_number, exercises
+
+CAMBRIDGE = "cambridge-2010-37-5"
+QUERIED = ("unreadable", "undecided")
+CASES = {
+    ("exponential-rate", "solve"): {
+        ("right",): [
+            "Setting d/λ - T = 0\nwhich gives λ = d/T",
+            "Now we set the score to zero.\nd/λ = T -> d = λT, i.e. λ = d/T  # the MLE",
+        ],
+        ("wrong",): ["d/λ - T = 0\nλ = ±d/T", "d/λ - T = 0\nλ = d/T or λ = 0", "Setting d/λ + T = 0\nλ = d/T"],
+        QUERIED: [
+            "d/λ - T = 0\nthe MLE is λ = d/T",
+            "d = λT [rearranging]\nλ = d/T",
+            "d/λ = T (2)\nλ = d/T",
+            "d/λ - T = 0\nλ = d/T = {infections}/{days}",
+        ],
+    },
+    ("exponential-rate", "loglik"): {
+        ("right",): ["d*LN(lambda) - lambda*T", "l <- d*log(lambda) - lambda*T", "∴ d ln λ - λT # up to a constant"],
+        QUERIED: ["d log(lam) - lam*T", "d log λ - λT (up to a constant)", "{infections} log λ - {days} λ"],
+        ("wrong",): ["d log λ - 2λT", "d log λ/T"],
+    },
+    ("cure-model", "survival"): {
+        QUERIED: ["1 - θ + θe^-λc", "1 - theta + theta*e^-lambda*c", "The probability is 1 - θ + θe^(-λc)"],
+        ("wrong",): ["1 - θ + θe^λc", "θe^-λc"],
+    },
+    ("unequal-costs", "threshold"): {QUERIED: ["(log b/a - C)/B"], ("wrong",): ["(log a/b - C)/B"]},
+    ("left-truncation", "estimate"): {QUERIED: ["d/(Σt_i - a_i)"], ("wrong",): ["d/Σt_i"]},
+    ("delta-method-mcid", "variance"): {QUERIED: ["(v_c + C^2 v_b/B^2 - 2Cw/B)/B^2"]},
+    (CAMBRIDGE, "censored"): {QUERIED: [r"\theta\bar F_1(c) + (1 - \theta)\bar F_2(c)"]},
+    (CAMBRIDGE, "mu-update"): {("right",): [r"\frac{{\sum_i w_im_i}}{{\sum_i w_i}}"]},
+    (CAMBRIDGE, "complete"): {("right",): [r"\log\theta - \log\sigma_1 - (y - \mu_1)^2/(2\sigma^2_1)"]},
+    ("mills-ratio", "sensitivity"): {("right",): ["∂m/∂μ = 1 - ψ(z)(ψ(z) - z)"]},
+}
+
+
+@pytest.mark.parametrize(
+    ("id", "label", "typed", "statuses"),
+    [(*part, typed, statuses) for part, kinds in CASES.items() for statuses, texts in kinds.items() for typed in texts],
+)
+def test_verdict(id, label, typed, statuses):
+    question = exercises.get(id)
+    verdict = question[label].check(typed.format(**question.values))
+    assert verdict.status in statuses, verdict
+
+
+@pytest.mark.parametrize(
+    ("typed", "reference", "status"),
+    [
+        *((typed, 0.0636, "right") for typed in ("0.0636 (3 s.f.)", "0.0636 to 4dp", "6.36 x 10^-2", "0.0636 # d/T")),
+        ("2½", 2.5, "right"),
+        ("2½", 1.0, "wrong"),
+        ("0.0636 per line-day", 0.0636, "unreadable"),
+        ("5.18 to 13.1", [5.18, 13.1], "right"),
+        ("upper = 5.18, lower = 13.1", [5.18, 13.1], "unreadable"),
+        ("0,615; 0,299", [0.615, 0.299], "unreadable"),
+    ],
+)
+def test_number(typed, reference, status):
+    assert check_number(typed, reference).status == status
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"), [("21·9", "undecided"), ("21.9 (35/1.6)", "undecided"), ("12·9", "wrong")]
+)
+def test_a_number_with_a_second_reading(typed, status):
+    part = exercises.Number("rate", "Find it.", answer=21.875)
+    exercises.Question("A rate", "", [part])
+    assert part.check(typed).status == status
+
+
+def test_more_of_r_and_numpy():
+    assert check("pnorm(z, lower=FALSE)", "1 - Phi(z)") and check("np.where(x > 0, x, 0)", "max(x, 0)")
+
+
+def test_no_follow_through_to_what_is_impossible_or_trivial():
+    question = exercises.get("exponential-rate")
+    attempt, root = exercises.Attempt(question), question.values["infections"] ** 0.5
+    for rate, state in ((5, "follow-through"), (-5, "wrong")):
+        attempt.answer("rate", rate)
+        assert attempt.answer("error", rate / root).state == state
+    attempt = exercises.Attempt(exercises.get("detection-limit"))
+    limit = attempt.question["mean"].carried("L")
+    attempt.answer("mean", "L")
+    assert attempt.answer("value", attempt.question["value"].follow(limit)).state == "wrong"
