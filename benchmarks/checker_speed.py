@@ -70,7 +70,6 @@ def corpora():
             {
                 "Cases": f"{len(cases)} {name}",
                 "Right verdicts": f"{np.mean(status == np.where(truth, 'right', 'wrong')):.0%}",
-                "sympy's": f"{np.mean(verdicts == truth):.0%}",
                 "Read by sympy": read.sum(),
                 "Median on those": duration(np.median(mine[read])),
                 "sympy's median": duration(np.median(theirs[read])),

@@ -71,7 +71,7 @@ def with_clinedu(folder, size):
             work.type(f"{name}.a", text)
         work.save(folder / f"in/{student}.ipynb")
     marking = run(folder, "clinedu", "mark", "set", "in")
-    return assigning, marking, [float(row["total"]) for row in rows(folder / "set/marks/gradebook.csv")]
+    return assigning, marking, [float(row["so far"]) for row in rows(folder / "set/marks/gradebook.csv")]
 
 
 def with_nbgrader(folder, size):

@@ -67,6 +67,10 @@ class Symbolic(Part):
             table[name_of_key(alias)] = None if table is notation.functions else True
         return notation
 
+    @cached_property
+    def _model(self) -> Any:
+        return self.reader.read(self.answer)
+
     def _renamed(self, node: Node) -> Node:
         names = {name_of_key(alias): name_of_key(name) for alias, name in self.aliases.items()}
         return tree.rebuilt(
@@ -85,7 +89,7 @@ class Symbolic(Part):
         return None
 
     def doubt(self, read: Any) -> str:
-        answer = self.result(self.reader.read(self.answer))
+        answer = self.result(self._model)
         target = Target(answer, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
         return doubts.about(self.written(read), self.result(read), target, self.question)
 
@@ -103,12 +107,12 @@ class Symbolic(Part):
         return Placeholder.of(self.result(self.reader.read(answer)), self.notation.setting)
 
     def trivialises(self, answer: Any) -> bool:
-        return not self.result(self.reader.read(answer)).args and bool(self.result(self.reader.read(self.answer)).args)
+        return not self.result(self.reader.read(answer)).args and bool(self.result(self._model).args)
 
     def claims(self, verify: Independent) -> Iterator[tuple[Any, Any]]:
         if len(verify.points) < (2 if self.up_to else 1):
             raise InputError("its Independent needs a point, or two if the answer is up to a constant or factor")
-        wanted, result = inspect.signature(verify.function).parameters, self.result(self.reader.read(self.answer))
+        wanted, result = inspect.signature(verify.function).parameters, self.result(self._model)
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in wanted.values())
         pairs = []
         for point in verify.points:
@@ -150,7 +154,7 @@ class Formula(Symbolic):
         return Reader(self.kind, self.notation, tuple(self.names))
 
     def _target(self, reference: Any) -> Target:
-        node = reading.read(reference, self.notation)
+        node = self._model if reference is self.answer else reading.read(reference, self.notation)
         return Target(node, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
 
     def judge(self, read: Node, reference: Any) -> Verdict:
@@ -171,6 +175,9 @@ class Formula(Symbolic):
 
     def typed(self, answer: Any) -> str:
         return answer if isinstance(answer, str) else printing.text(reading.read(answer, self.notation))
+
+    def latex(self) -> str:
+        return printing.latex(self._model)
 
 
 @dataclass(repr=False, eq=False)
@@ -226,7 +233,7 @@ class Working(Symbolic):
     def _incomplete(self, opening: working.Line, lines: list[working.Line]) -> Verdict | None:
         last, unknown = lines[-1], self._rules.unknown
         if unknown:
-            model = self.reader.read(self.answer)[-1]
+            model = self._model[-1]
             if last.other and not model.other:
                 return Verdict("wrong", "Only one of those two values is possible. Say which.", cause="unfinished")
             left, *_, right = self._solved(last)
@@ -235,11 +242,11 @@ class Working(Symbolic):
                 return Verdict("wrong", finding, cause="unfinished")
         if len({node for _, node in self._rules.steps(lines)}) < 2 or last.sides[-1] == opening.sides[-1] != tree.ZERO:
             return Verdict("wrong", "Show at least two steps, ending with the result.", cause="unfinished")
-        return self._unfinished(last.sides[-1], self.result(self.reader.read(self.answer)))
+        return self._unfinished(last.sides[-1], self.result(self._model))
 
     def matches(self, read: list[working.Line], reference: Any) -> bool:
         target = Target(self.result(self.reader.read(reference)), self.notation, self.up_to, self._rules.parameters)
-        model = self.result(self.reader.read(self.answer))
+        model = self.result(self._model)
         is_slip = target.compared(model).outcome != "equal"
         return is_slip and target.compared(self.result(read)).outcome == "equal"
 

@@ -159,7 +159,11 @@ class Part:
 
     def shown_answer(self) -> str:
         """The model answer, in Markdown."""
-        return rf"**Answer:** $\displaystyle {self.reader.preview(self.typed(self.answer)).latex}$"
+        return rf"**Answer:** $\displaystyle {self.latex()}$"
+
+    def latex(self) -> str:
+        """The model answer, typeset."""
+        return self.reader.preview(self.typed(self.answer)).latex
 
     def worked(self) -> str:
         """The solution, ending with the answer that the checker holds."""
