@@ -101,6 +101,8 @@ def is_name(text: str, span: Span, notation: Notation) -> bool:
     """Whether this side only names a result, as ``m``, ``σ̂²``, ``ℓ(λ)``, ``E[Y]`` and ``dℓ/dλ`` do."""
     left = text[slice(*span)]
     key = name_key(left)
+    if re.match(r"\s*\\?(?:sum|prod|int(?![a-z])|[Σ∑Π∏∫])", left):
+        return False
     if re.fullmatch(_MOMENT, left) or re.fullmatch(SLOPE, key):
         return True
     match = re.fullmatch(r"(?:log|ln)?([^\W\d]\w*\u0304?)(?:\^2)?(?:\([\w,;|=^]*\))?", key)

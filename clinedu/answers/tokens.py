@@ -61,6 +61,7 @@ _SUBSCRIPT = re.compile(
     re.VERBOSE,
 )
 _ITERATION = re.compile(r"\s*\^\s*(?:\{\s*\(\s*([kmrt])\s*\)\s*\}|[({]*\s*(old)\s*[)}]*)")
+_ACCENT = re.compile("hat|bar|tilde")
 _OPENS = re.compile(rf"\s*(?:\\[,!]\s*)?(?:\\{_SIZES})?\s*\(")
 _WORDS = frozenset(PREFIX_FUNCTIONS) | frozenset(GREEK) | {"Phibar"}
 
@@ -203,6 +204,9 @@ class Scanner:
             if self.text[self.at] in _COMBINING:
                 base += _COMBINING[self.text[self.at]]
                 self.at += 1
+                continue
+            if base in GREEK and (accent := _ACCENT.match(self.text, self.at, self.end)):  # θhat
+                base, self.at = base + accent[0], accent.end()
                 continue
             match = _SUBSCRIPT.match(self.text, self.at, self.end)
             # In \frac n2 the digit is the denominator.

@@ -3,143 +3,18 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from clinedu.answers import reading
 from clinedu.answers.expressions import Target, values_in_words
 from clinedu.answers.notation import Notation
-from clinedu.answers.parser import parse
 from clinedu.answers.slips import Diagnosis, stray_word
+from clinedu.answers.typed_lines import MOST_LINES, Line, read_lines, shown_lines, unhatted
 from clinedu.answers.verdict import Unreadable, Verdict, guarded
-from clinedu.symbolic import printing, tree
+from clinedu.symbolic import tree
 from clinedu.symbolic.equations import same_solutions
 from clinedu.symbolic.setting import name_of_key
-from clinedu.symbolic.tree import LimitReached, Node, add, neg
-
-MOST_LINES = 30
-_CONNECTIVE = (
-    r"(?i:(?:[,;.]\s*)?(?<![A-Za-z\\])(?:(?:and |which |this |we )?"
-    r"(?:so|then|hence|thus|therefore|giving|gives|get|set|setting|solving|rearranging)|i\.e\.)(?![A-Za-z]),?)"
-    r"|(?:[,;]\s*)?(?:<?=>|->|[→⇒⟹⇔⟺∴]|\\(?:implies|iff|(?:Long|Left)?[Rr]ightarrow|therefore))"
-)
-_REMARK = r"^\s*[A-Za-z][A-Za-z ,'’-]{2,}:(?!=)|^(?=.* (?:the|to|is|we|of|by|for|both) )[A-Za-z ,.'’]*$"
-_ESTIMATES = ("{}hat{}", "{}tilde{}", "{}_new", "{}_mle", "{}_MLE")
-
-
-class Line(NamedTuple):
-    """The sides of one line. `other` is a second solution.
-
-    `named` is whether the first side only names something, and `name` is then its `reading.name_key`.
-    """
-
-    number: int
-    sides: list[Node]
-    continues: bool = False
-    named: bool = False
-    other: "Line | None" = None
-    name: str = ""
-
-    @property
-    def residual(self) -> Node:
-        """An expression that is zero where the line's last equation holds."""
-        solved = self.named and self.sides[0].op == "sym" and self.sides[-1] != tree.ZERO  # as in λ = 7/110 = ...
-        gap = add(self.sides[0 if solved else -2], neg(self.sides[-1]))
-        return tree.mul(gap, self.other.residual) if self.other else gap
-
-
-def _line(number: int, typed: Any, notation: Notation) -> Line:
-    if not isinstance(typed, str):
-        parts = typed.args if getattr(typed, "is_Equality", False) else [typed]
-        nodes = [reading.read(part, notation) for part in parts]
-        return Line(number, nodes, named=len(nodes) > 1 and nodes[0].op == "sym")
-    text = re.sub(r"\\\\\s*$", "", reading.cleaned(typed))
-    if re.search(r"±|\\pm", text):
-        plus, minus = (_line(number, re.sub(r"±|\\pm", sign, text), notation) for sign in "+-")
-        return plus._replace(other=minus)
-    main, notation, own = reading.own_definitions(text, notation)
-    first, *others = reading.pieces(text, r"(?<![A-Za-z])or(?![A-Za-z])", main)
-    spans = reading.sides(text, first)
-    continues = len(spans) > 1 and not text[slice(*spans[0])].strip()
-    named = len(spans) > 1 and not continues and reading.is_name(text, spans[0], notation)
-    nodes = []
-    for k, span in enumerate(spans[continues:]):
-        try:
-            nodes.append(own.expanded(parse(text, notation, *span)))
-            notation.integrated.update(part.text for part in tree.walk(nodes[-1]) if part.op == "int")
-        except Unreadable:
-            if k or not named:
-                raise
-            nodes.append(tree.sym("result"))  # a name such as E[Y | Y > c]
-    other = _line(number, text[others[0][0] : main[1]], notation) if others else None
-    if other and min(len(nodes), len(other.sides)) < 2:
-        raise Unreadable("'or' joins two equations, as in x = 2 or x = -2.")
-    return Line(number, nodes, continues, named, other, reading.name_key(text[slice(*spans[0])]) * named)
-
-
-def _statements(numbered: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
-    """The lines without their numbering and opening remarks, and divided at each "so" or arrow."""
-    marks = [re.match(rf"\s*(?:\({k}\)|{k}[.)])\s", str(line)) for k, (_, line) in enumerate(numbered, 1)]
-    found = []
-    for (number, line), mark in zip(numbered, marks, strict=True):
-        if not isinstance(line, str):
-            found.append((number, line))
-            continue
-        if mark and all(marks) and len(marks) > 1:
-            line = " " * mark.end() + line[mark.end() :]
-        text = re.sub(_REMARK, lambda remark: " " * len(remark[0]), reading.cleaned(line))
-        spans = reading.pieces(text, _CONNECTIVE)
-        found += [(number, " " * start + text[start:end]) for start, end in spans if text[start:end].strip()]
-    return found
-
-
-def read_lines(typed: Any, notation: Notation) -> list[Line]:
-    """Each line that is not blank. `typed` is a sequence of lines, or text with a line break between them."""
-    if isinstance(typed, str):
-        if len(typed) > MOST_LINES * reading.LONGEST:
-            raise LimitReached(f"it is longer than {MOST_LINES * reading.LONGEST:,} characters")
-        typed = re.sub(r"\\(?:begin|end)\{align\w*\*?\}", "", typed).strip("\n$ ").replace("\r\n", "\n").split("\n")
-    if not isinstance(typed, list | tuple):
-        raise Unreadable("Give the working as a list of lines, or as text with one step on each line.")
-    numbered = [
-        (number, line)
-        for number, line in enumerate(map(reading.uncommented, typed), 1)
-        if not isinstance(line, str) or line.strip()
-    ]
-    if len(numbered) > MOST_LINES:
-        raise LimitReached(f"it has more than {MOST_LINES} lines")
-    lines, notation = [], notation.copy()  # it learns the variables of the student's own integrals
-    for number, line in _statements(numbered)[: 3 * MOST_LINES + 1]:
-        try:
-            lines.append(_line(number, line, notation))
-        except Unreadable as error:
-            raise Unreadable(f"In line {number}: {error}") from None
-    if not lines:
-        raise Unreadable("Nothing was typed.")
-    if sum(len(line.sides) for line in lines) > 3 * MOST_LINES:
-        raise LimitReached(f"it has more than {3 * MOST_LINES} steps")
-    return lines
-
-
-def shown_lines(verdict: Verdict, lines: list[Line]) -> Verdict:
-    """The verdict, with what was read."""
-
-    def written(line: Line, show: Any, word: str) -> str:
-        rest = f" {word} {written(line.other, show, word)}" if line.other else ""
-        return "= " * line.continues + " = ".join(map(show, line.sides)) + rest
-
-    rows = (rf"&({line.number}) \quad " + written(line, printing.latex, r"\text{ or }") for line in lines)
-    latex = r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"
-    return replace(verdict, read_as="\n".join(written(line, printing.text, "or") for line in lines), latex=latex)
-
-
-def unhatted(line: Line, unknown: str) -> Line:
-    """The line with the unknown's own name for its estimate or its next iterate."""
-    base, mark, subscript = unknown.partition("_")
-    values = {form.format(base, mark + subscript): tree.sym(unknown) for form in _ESTIMATES[: 2 if subscript else None]}
-    sides = [tree.substituted(side, values) for side in line.sides]
-    if line.name == reading.name_key(unknown) and unknown not in tree.free_names(sides[-1]):
-        sides[0] = tree.sym(unknown)  # such as λ^(k+1), which was parsed as a power
-    return line._replace(sides=sides, other=line.other and unhatted(line.other, unknown))
+from clinedu.symbolic.tree import Node
 
 
 def _unknown_in(lines: list[Line]) -> str | None:
@@ -177,6 +52,7 @@ class Working:
                 (line.number, line.sides[-1] if self._labels(line, lines) else unhatted(line, self.unknown).residual)
                 for line in lines
                 if not (self._labels(line, lines) and line.sides[1:] == [tree.ZERO])  # "U = 0" says nothing new
+                if self._order(line, lines) != 0
             ]
         if any(line.other for line in lines):
             raise Unreadable("Two solutions are given, but it is not clear what is being solved for.")
@@ -188,13 +64,31 @@ class Working:
 
     def _labels(self, line: Line, lines: list[Line]) -> bool:
         """Whether a line among equations only names an expression, as in U(λ) = d/λ - T, or sets that name to 0."""
-        if not (self.unknown and line.named) or (len(line.sides) > 2 and line.sides[-1] == tree.ZERO):
+        return self._is_label(line, lines) and not (len(line.sides) > 2 and line.sides[-1] == tree.ZERO)
+
+    def _is_label(self, line: Line, lines: list[Line]) -> bool:
+        """Whether a line's first side is a usual name for a log-likelihood or its slope, with no other meaning here."""
+        if not (self.unknown and line.named):
             return False
-        head = line.name.partition("(")[0]
-        if not re.fullmatch(rf"{reading.SLOPE}|(?:[USsulLQ]|score|logL)(?:\(.*\))?", line.name):
-            return False
+        head, _, argument = line.name.removesuffix(")").partition("(")
+        usual = re.fullmatch(reading.SLOPE, line.name) or re.fullmatch("[USsulLQ]|score|logL", head)
         used = (name for other in lines for side in other.sides[other.named :] for name in tree.free_names(side))
-        return head not in (self.unknown, *used) and not reading.has_meaning(head, self.notation)
+        free = head not in (self.unknown, *used) and not reading.has_meaning(head, self.notation)
+        return bool(usual) and free and argument in ("", reading.name_key(self.unknown))
+
+    def _order(self, line: Line, lines: list[Line]) -> int | None:
+        """Where the working opens with dF/dx = 0: 0 if this line's label stands for F, and 1 if for its slope."""
+        opening = lines[0].sides
+        if not (opening[0].op == "diff" and opening[-1] == tree.ZERO and self._is_label(line, lines)):
+            return None
+        head, x = line.name.partition("(")[0], re.escape(reading.name_key(self.unknown or ""))
+        if re.fullmatch(rf"[USsu]|score|[lLQ]['′’]|(?:[dt]?frac)?(partial|∂|d)(?:[lLQ]|logL)/?\1{x}", head):
+            return 1
+        if head in ("l", "logL", "Q") and line.sides[-1] != tree.ZERO:
+            return 0
+        if re.fullmatch(reading.SLOPE, line.name):
+            raise Unreadable(f"In line {line.number}: only the first derivative is checked here. Leave any other out.")
+        return None
 
     def _is_quantity(self, line: Line, lines: list[Line]) -> bool:
         """Whether a first side that looks like a name is really a known quantity, as x is in x = 2x/2."""
@@ -234,6 +128,12 @@ class Working:
                     else sides[line.named : -1]
                 )
                 pairs += [(line.number, chain, new, old) for old, new in zip(inner, inner[1:], strict=False)]
+                order, slope = self._order(line, lines), lines[0].sides[0]
+                if order == 0:
+                    rules = replace(chain, up_to="constant", parameters=[self.unknown])
+                    pairs.append((line.number, rules, sides[1], slope.args[0]))
+                elif order and sides[1] != tree.ZERO:
+                    pairs.append((line.number, chain, sides[1], slope))
         undecided, labelled = None, [line.sides[-1] for line in lines if self._labels(line, lines)]
         for number, rules, new, old in sorted(pairs, key=lambda pair: pair[0]):
             flaw = rules.flaw(new, old)

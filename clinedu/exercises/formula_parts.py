@@ -9,6 +9,7 @@ from typing import Any
 from clinedu.answers import reading, working
 from clinedu.answers.expressions import Target, parameter_names, shown
 from clinedu.answers.notation import Notation
+from clinedu.answers.typed_lines import Line, shown_lines, unhatted
 from clinedu.answers.verdict import Verdict
 from clinedu.errors import InputError
 from clinedu.exercises import doubts
@@ -170,7 +171,7 @@ class Formula(Symbolic):
 
     def follows_through(self, read: Node, reference: Any) -> bool:
         # An earlier answer such as 0 can make this part trivial, and then there is nothing to credit.
-        trivial = not tree.free_names(read) and tree.free_names(self._target(self.answer).reference)
+        trivial = (not tree.free_names(read) and tree.free_names(self._model)) or (self._model.args and not read.args)
         return not trivial and self.matches(read, reference)
 
     def typed(self, answer: Any) -> str:
@@ -207,30 +208,44 @@ class Working(Symbolic):
         unknown = None if self.unknown is None else name_of_key(self.unknown)
         return working.Working(self.notation, unknown, False, self.up_to, parameter_names(self.parameters))
 
-    def result(self, read: list[working.Line]) -> Node:
+    def result(self, read: list[Line]) -> Node:
         return self._renamed(self._solved(read[-1])[-1])
 
-    def written(self, read: list[working.Line]) -> list[Node]:
+    def doubt(self, read: list[Line]) -> str:
+        unknown, (left, *rest) = self._rules.unknown, self._solved(read[-1])
+        if unknown and left.op == "sym" and left.text != unknown and left.text.startswith(f"{unknown}_"):
+            return f"Call the unknown {printing.plain_name(unknown)} throughout."
+        if (
+            len(rest) > 1
+            and tree.free_names(rest[0])
+            and not tree.free_names(rest[-1])
+            and rest[-1] != tree.ZERO
+            and unknown
+        ):
+            return "This part is marked in symbols. Leave out the numerical value."
+        return super().doubt(read)
+
+    def written(self, read: list[Line]) -> list[Node]:
         return [self._renamed(side) for line in read for side in self._solved(line)[line.named :]]
 
-    def _solved(self, line: working.Line) -> list[Node]:
+    def _solved(self, line: Line) -> list[Node]:
         """A line's sides, turned round if it has the unknown alone on its right."""
         unknown = self._rules.unknown
-        sides = working.unhatted(line, unknown).sides if unknown else line.sides
+        sides = unhatted(line, unknown).sides if unknown else line.sides
         return sides[::-1] if unknown and sides[-1] == tree.sym(unknown) else sides
 
-    def judge(self, read: list[working.Line], reference: Any) -> Verdict:
+    def judge(self, read: list[Line], reference: Any) -> Verdict:
         return self._from(self.start, read)
 
-    def _from(self, start: Any, read: list[working.Line]) -> Verdict:
+    def _from(self, start: Any, read: list[Line]) -> Verdict:
         lines = [line._replace(sides=list(map(self._renamed, line.sides))) for line in read]
         opening = self.reader.read([start])[0]._replace(number=0)
         verdict = self._rules.judge([opening, *lines])
         unfinished = self._incomplete(opening, lines) if verdict else None
 
-        return working.shown_lines(verdict if unfinished is None else unfinished, read)
+        return shown_lines(verdict if unfinished is None else unfinished, read)
 
-    def _incomplete(self, opening: working.Line, lines: list[working.Line]) -> Verdict | None:
+    def _incomplete(self, opening: Line, lines: list[Line]) -> Verdict | None:
         last, unknown = lines[-1], self._rules.unknown
         if unknown:
             model = self._model[-1]
@@ -240,17 +255,18 @@ class Working(Symbolic):
             if left not in (tree.sym(unknown), self._solved(model)[0]) or unknown in tree.free_names(right):
                 finding = f"Each line follows. Now finish, with {printing.text(model.sides[0])} alone on the left."
                 return Verdict("wrong", finding, cause="unfinished")
-        if len({node for _, node in self._rules.steps(lines)}) < 2 or last.sides[-1] == opening.sides[-1] != tree.ZERO:
+        steps = {frozenset(line.spelt) if unknown else side for line in lines for side in line.spelt[line.named :]}
+        if len(steps) < 2 or last.sides[-1] == opening.sides[-1] != tree.ZERO:
             return Verdict("wrong", "Show at least two steps, ending with the result.", cause="unfinished")
         return self._unfinished(last.sides[-1], self.result(self._model))
 
-    def matches(self, read: list[working.Line], reference: Any) -> bool:
+    def matches(self, read: list[Line], reference: Any) -> bool:
         target = Target(self.result(self.reader.read(reference)), self.notation, self.up_to, self._rules.parameters)
         model = self.result(self._model)
         is_slip = target.compared(model).outcome != "equal"
         return is_slip and target.compared(self.result(read)).outcome == "equal"
 
-    def follows_through(self, read: list[working.Line], reference: Any) -> bool:
+    def follows_through(self, read: list[Line], reference: Any) -> bool:
         return bool(tree.free_names(self.result(read))) and bool(self._from(reference, read))
 
     def typed(self, answer: Any) -> str:

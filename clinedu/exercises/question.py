@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from clinedu.answers import reading, working
+from clinedu.answers import reading
 from clinedu.answers.notation import Notation
 from clinedu.answers.tokens import Scanner, normalised
+from clinedu.answers.typed_lines import read_lines
 from clinedu.answers.verdict import Unreadable
 from clinedu.errors import InputError, listing, require_choice
 from clinedu.exercises.formula_parts import Symbolic
@@ -111,7 +112,7 @@ class Question:
                 reading.authored(f"The answer to part {part.label}", expression, notation)
                 continue
             try:
-                (line,) = working.read_lines([expression], notation)
+                (line,) = read_lines([expression], notation)
             except Unreadable as error:
                 raise InputError(f"The answer to part {part.label} cannot be read. {error}") from None
             for side in line.sides[line.named :]:

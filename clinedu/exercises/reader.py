@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-from clinedu.answers import expressions, numbers, reading, working
+from clinedu.answers import expressions, numbers, reading
 from clinedu.answers.notation import Notation
+from clinedu.answers.typed_lines import read_lines, shown_lines
 from clinedu.answers.verdict import Unreadable, Verdict, guarded
 from clinedu.answers.vocabulary import GAMMA_FAMILY
 from clinedu.symbolic import printing
@@ -30,7 +31,7 @@ class Reader:
             case "formula":
                 return reading.read(answer, self.notation, self.names)
             case "working":
-                return working.read_lines(answer, self.notation)
+                return read_lines(answer, self.notation)
             case "number" | "table":
                 return numbers.read_numbers(answer, single=self.kind == "number", names=self.names, unit=self.unit)
             case "choice":
@@ -55,7 +56,7 @@ class Reader:
             case "formula":
                 return expressions.shown(verdict, read)
             case "working":
-                return working.shown_lines(verdict, read)
+                return shown_lines(verdict, read)
             case "number" | "table":
                 return numbers.shown_numbers(verdict, read)
         return Verdict(verdict.status, verdict.finding, read if isinstance(read, str) else "a Python function")

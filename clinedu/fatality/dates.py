@@ -121,7 +121,7 @@ def one(value: Any, keyword: str, dayfirst: bool | None = None) -> np.datetime64
     try:
         (((day,),), _) = read([pd.Series([value])], dayfirst)
     except InputError:
-        day = np.datetime64("NaT")
+        day = np.datetime64("NaT", "D")
     if np.isnat(day):
         raise InputError(f"{keyword} must be one date that cannot be misread, such as '2013-05-01'; got {value!r}.")
     return day

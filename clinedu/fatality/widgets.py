@@ -60,6 +60,6 @@ def calendar(cases: LineList | None = None, *, truth: float | None = None) -> Ex
     table, first = cases.unfolding(), cases.admitted.min()
     low, high = (int((np.datetime64(date, "D") - first).astype(int)) for date in table.index[[0, -1]])
     return Explorer(
-        lambda day: outbreak_plots.calendar(cases, table, first + day, truth),
+        lambda day: outbreak_plots.calendar(cases, table, first + np.timedelta64(day, "D"), truth),
         day=slider("Days since the first admission", low, high, 1, (2 * low + high) // 3),
     )

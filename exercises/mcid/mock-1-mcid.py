@@ -36,7 +36,7 @@ def question():
         with mean $a$. The gain of the others is exponential with mean $b < a$. A patient is called improved when $X \ge c$, where $c \ge 0$.
         """,
         assume={"p": "probability"},
-        given=["b < a"],
+        given=["b < a", "p b < (1 - p) a"],
         parts=[
             Formula(
                 "risk",

@@ -40,6 +40,7 @@ def question():
         Give that constraint the multiplier $\tau_i \ge 0$, so that the Lagrangian is the objective less $\sum_i \tau_i(\xi_i - 1 + u_i)$.
         """,
         indices={"i": (1, "n")},
+        assume={"y_i": {-1, 1}},
         parts=[
             Formula(
                 "slope",

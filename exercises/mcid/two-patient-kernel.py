@@ -44,6 +44,7 @@ def question():
         """,
         assume={"k": "probability", "tau": "probability"},
         define={"x_2": "x_1 + d"},
+        given=["lambda delta (d + 2 delta) < 1 - k"],
         parts=[
             Formula(
                 "dual",

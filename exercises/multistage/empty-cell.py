@@ -51,7 +51,7 @@ def question(signs, ill):
             ),
             Formula(
                 "loglik",
-                "What do the patients with the sign add to the log-likelihood?",
+                r"In terms of $\beta$, $C$ and $m$, what do the patients with the sign add to the log-likelihood?",
                 answer=loglik,
                 names=["l", "l(beta)"],
                 hints=[r"Each contributes $\log F(\beta - C)$."],
@@ -61,7 +61,7 @@ def question(signs, ill):
             ),
             Formula(
                 "step",
-                r"Hold $C$ fixed. By how much does one step of Newton's method increase $\beta$?",
+                r"Hold $C$ fixed. By how much does one step of Newton's method increase $\beta$? Answer in terms of $\beta$ and $C$.",
                 answer=1 + sp.exp(C - beta),
                 marks=2,
                 hints=["The step is the score over the information.", r"Write both with $p = F(\beta - C)$."],

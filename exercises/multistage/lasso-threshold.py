@@ -44,7 +44,7 @@ def question(counts):
         with the feature, $n_0$ were called 0, $n_h$ were sent on and $n_1$ were called 1.
         """,
         assume={"p_0": "probability", "p_1": "probability"},
-        given=["p_0 + p_1 < 1"],
+        given=["p_0 + p_1 < 1", "2 lambda < m"],
         parts=[
             Formula(
                 "score",
@@ -83,6 +83,7 @@ def question(counts):
                 """,
                 answer=soft_threshold,
                 inputs=lambda rng, size: (rng.normal(0, 3, size), rng.uniform(0.5, 4, size), rng.uniform(0, 3, size)),
+                edges=[tuple(np.array([x]) for x in (g, 2.0, 1.5)) for g in (0.0, 1.5, -1.5)],
                 marks=3,
                 hints=[r"Treat $\beta > 0$, $\beta < 0$ and $\beta = 0$ in turn."],
                 solution=r"""

@@ -45,6 +45,7 @@ def question(miss, needless, sensitivity):
         sensitivity $s$ and specificity $r$, and then do as it says.
         """,
         assume=dict.fromkeys("psr", "probability"),
+        given=["s + r > 1"],
         parts=[
             Formula(
                 "scanning",

@@ -47,7 +47,7 @@ def question(first, second, third):
         type, and tumours are independent. Where only one pathologist is in question, write $a$ for $a_k$.
         """,
         assume=dict.fromkeys(["a", "a_1", "a_2"], "probability"),
-        given=["Q < n", "C >= 2"],
+        given=["Q < n", "C >= 2", "Q > n/C"],
         parts=[
             Formula(
                 "right",

@@ -35,6 +35,13 @@ CASES = {
     (CAMBRIDGE, "censored"): {QUERIED: [r"\theta\bar F_1(c) + (1 - \theta)\bar F_2(c)"]},
     (CAMBRIDGE, "mu-update"): {("right",): [r"\frac{{\sum_i w_im_i}}{{\sum_i w_i}}"]},
     (CAMBRIDGE, "complete"): {("right",): [r"\log\theta - \log\sigma_1 - (y - \mu_1)^2/(2\sigma^2_1)"]},
+    ("doubly-truncated-normal", "integral"): {("right",): ["[phi(u)]_b^a = phi(a) - phi(b)"]},
+    ("squared-hinge", "intercept"): {QUERIED: ["∂L/∂α = Σ τ_i y_i = 0"], ("right",): ["sum(τ_i/y_i)"]},
+    ("lasso-threshold", "separated"): {("right",): ["max(0, log(m/λ - 1))"], ("wrong",): ["log(m/λ)"]},
+    ("mock-1-raters", "update"): {("right",): ["max(0, (CQ/n - 1)/(C - 1))"]},
+    ("two-patient-kernel", "multiplier"): {("right",): ["min(1, λδ(d + 2δ)/(1 - k))"]},
+    ("mock-1-mcid", "mcid"): {("right",): ["max(0, ab log(a(1 - p)/(bp))/(a - b))"]},
+    ("price-of-a-scan", "worth"): {("right",): ["C1 C2 |s + r - 1|/(C1 + C2)"]},
     ("mills-ratio", "sensitivity"): {("right",): ["∂m/∂μ = 1 - ψ(z)(ψ(z) - z)"]},
 }
 
@@ -53,6 +60,8 @@ def test_verdict(id, label, typed, statuses):
     ("typed", "reference", "status"),
     [
         *((typed, 0.0636, "right") for typed in ("0.0636 (3 s.f.)", "0.0636 to 4dp", "6.36 x 10^-2", "0.0636 # d/T")),
+        ("7/110 = 0.0636 = 6.36%", 0.0636, "right"),
+        ("110/7 = 0.0636", 0.0636, "unreadable"),
         ("2½", 2.5, "right"),
         ("2½", 1.0, "wrong"),
         ("0.0636 per line-day", 0.0636, "unreadable"),
