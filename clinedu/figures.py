@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = PALETTE = (
     "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555",
 )  # fmt: skip
+BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+"""Options for `finish` that put the legend to the right of the axes."""
 
 
 def panels(count: int = 1, *, width: float | None = None, height: float = 3.8, **subplot: Any) -> Any:

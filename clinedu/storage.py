@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+
+
+def set_aside(path: Path, label: str) -> Path:
+    """Rename a file to NAME-label-1, or the next number that is free, and return its new path."""
+    names = (path.with_stem(f"{path.stem}-{label}-{k}") for k in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def save_versioned(path: Path, version: int, content: dict[str, Any]) -> None:

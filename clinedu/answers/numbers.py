@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Integral
@@ -117,13 +116,13 @@ def read_numbers(
         reading.right_side(text, (0, spans[worked][1]), notation, names)
         entry = _entry(parse(text, notation, *spans[-1]))
         for span in spans[worked:-1]:
-            with suppress(Unreadable):  # a step may hold symbols
+            try:
                 step = _entry(parse(text, notation, *span))
-                if abs(step.value - entry.value) > max(0.05 * abs(step.value), entry.unit, step.unit):
-                    break
-        else:
-            return [[entry]]
-        raise Unreadable(f"{printing.text(step.node)} is not {printing.text(entry.node)}. Give one number.")
+            except Unreadable:  # a step may hold symbols
+                continue
+            if abs(step.value - entry.value) > max(0.05 * abs(step.value), entry.unit, step.unit):
+                raise Unreadable(f"{printing.text(step.node)} is not {printing.text(entry.node)}. Give one number.")
+        return [[entry]]
     if len(reading.sides(text)) == 2:
         text = text[slice(*reading.right_side(text, None, notation, None))]
     if "=" in text:  # a label could put an entry in another place than its position does

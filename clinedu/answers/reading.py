@@ -232,9 +232,10 @@ def read(answer: Any, notation: Notation, names: Collection[str] | None = None) 
     text = _with_where(typed)
     main, notation, own = own_definitions(text, notation)
     node = parse(text, notation, *right_side(text, main, notation, names))
-    if text != typed and own.expanded(node) == node:
+    expanded = own.expanded(node)
+    if text != typed and expanded == node:
         raise Unreadable("There are two statements here. Give one expression, and then any definitions that it uses.")
-    return own.expanded(node)
+    return expanded
 
 
 def _from_sympy(answer: Any, notation: Notation, names: Collection[str] | None) -> Node:

@@ -1,8 +1,9 @@
 """The verdict on lines of working: a chain of equal expressions, or an equation solved line by line."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from clinedu.answers import reading
@@ -49,9 +50,12 @@ class Working:
             if loose := [line.number for line in lines if len(line.sides) < 2]:
                 raise Unreadable(f"Each line here is an equation, but line {loose[0]} does not have two sides.")
             return [
-                (line.number, line.sides[-1] if self._labels(line, lines) else unhatted(line, self.unknown).residual)
+                (
+                    line.number,
+                    line.sides[-1] if self._only_names(line, lines) else unhatted(line, self.unknown).residual,
+                )
                 for line in lines
-                if not (self._labels(line, lines) and line.sides[1:] == [tree.ZERO])  # "U = 0" says nothing new
+                if not (self._only_names(line, lines) and line.sides[1:] == [tree.ZERO])  # "U = 0" says nothing new
                 if self._order(line, lines) != 0
             ]
         if any(line.other for line in lines):
@@ -62,7 +66,7 @@ class Working:
             for side in line.sides[line.named and not self._is_quantity(line, lines) :]
         ]
 
-    def _labels(self, line: Line, lines: list[Line]) -> bool:
+    def _only_names(self, line: Line, lines: list[Line]) -> bool:
         """Whether a line among equations only names an expression, as in U(λ) = d/λ - T, or sets that name to 0."""
         return self._is_label(line, lines) and not (len(line.sides) > 2 and line.sides[-1] == tree.ZERO)
 
@@ -114,27 +118,25 @@ class Working:
         finding = f"{advice} {f'At {at.place} the' if at.place else 'The'} value changes from {before} to {now}."
         return Verdict("wrong", finding.strip(), counterexample=at, cause=cause)
 
+    def _identities(self, line: Line, lines: list[Line]) -> Iterator[tuple["Working", Node, Node]]:
+        """What an equation's line also claims, as a = b in "U = a = b = 0": the rules, the new side and the old."""
+        if not self.unknown:
+            return
+        chain, sides = replace(self, unknown=None), unhatted(line, self.unknown).sides
+        is_chain = sides[0] == tree.sym(self.unknown) or self._only_names(line, lines)
+        for old, new in pairwise(sides[1:] if is_chain else sides[line.named : -1]):
+            yield chain, new, old
+        order, slope = self._order(line, lines), lines[0].sides[0]
+        if order == 0:
+            yield replace(chain, up_to="constant", parameters=[self.unknown]), sides[1], slope.args[0]
+        elif order and sides[1] != tree.ZERO:
+            yield chain, sides[1], slope
+
     def judge(self, lines: list[Line]) -> Verdict:
         """Check each step against the one before."""
-        steps = self.steps(lines)
-        pairs = [(number, self, new, old) for (_, old), (number, new) in zip(steps, steps[1:], strict=False)]
-        if self.unknown:  # in "U = a = b = 0", a = b is an identity
-            chain = replace(self, unknown=None)
-            for line in lines:
-                sides = unhatted(line, self.unknown).sides
-                inner = (
-                    sides[1:]
-                    if sides[0] == tree.sym(self.unknown) or self._labels(line, lines)
-                    else sides[line.named : -1]
-                )
-                pairs += [(line.number, chain, new, old) for old, new in zip(inner, inner[1:], strict=False)]
-                order, slope = self._order(line, lines), lines[0].sides[0]
-                if order == 0:
-                    rules = replace(chain, up_to="constant", parameters=[self.unknown])
-                    pairs.append((line.number, rules, sides[1], slope.args[0]))
-                elif order and sides[1] != tree.ZERO:
-                    pairs.append((line.number, chain, sides[1], slope))
-        undecided, labelled = None, [line.sides[-1] for line in lines if self._labels(line, lines)]
+        pairs = [(number, self, new, old) for (_, old), (number, new) in pairwise(self.steps(lines))]
+        pairs += [(line.number, *identity) for line in lines for identity in self._identities(line, lines)]
+        undecided, labelled = None, [line.sides[-1] for line in lines if self._only_names(line, lines)]
         for number, rules, new, old in sorted(pairs, key=lambda pair: pair[0]):
             flaw = rules.flaw(new, old)
             if flaw is not None and rules is self and (new in labelled or old in labelled):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from itertools import count
 from pathlib import Path
 
 from tqdm import tqdm
@@ -19,6 +18,7 @@ from clinedu.exercises.question import Question
 from clinedu.exercises.sheet import printed
 from clinedu.exercises.sheet_files import TYPING, practice_cells, question_cells, setup_cell
 from clinedu.notebooks import markdown, notebook
+from clinedu.storage import set_aside
 
 ASSESSED = (
     f"Run the next cell first. {TYPING} You will see how your answer was read, and no verdict. Only the text in the "
@@ -53,7 +53,7 @@ def assign(
         write_page(
             folder / "solutions" / f"{name}.html", "paper", f"{plan.title}: solutions", solutions=True, **content
         )
-        _write_notebook(folder / "notebooks" / f"{name}.ipynb", _notebook(plan, student, questions))
+        _write_notebook(folder / "notebooks" / f"{name}.ipynb", _notebook(plan, student, questions, total))
         for question in questions:
             for label, part in question.parts.items():
                 answers[question.id][label][str(student)] = part.typed(part.answer)
@@ -91,8 +91,7 @@ def _write_notebook(path: Path, text: str) -> None:
     """Write a notebook. One that someone has typed answers in is kept, under another name."""
     path.parent.mkdir(exist_ok=True)
     if path.exists() and any(any(texts) for file in submissions.read_all(path) for texts in file.answers.values()):
-        kept = (path.with_stem(f"{path.stem}-answered-{k}") for k in count(1))
-        path.rename(next(name for name in kept if not name.exists()))
+        set_aside(path, "answered")
     path.write_text(text, encoding="utf-8")
 
 
@@ -102,8 +101,7 @@ def _literal(text: str) -> str:
     return text if escaped == text else f'<span class="tex2jax_ignore mathjax_ignore">{escaped}</span>'
 
 
-def _notebook(plan: Plan, student: Student, questions: list[Question]) -> str:
-    total = sum(question.marks for question in questions)
+def _notebook(plan: Plan, student: Student, questions: list[Question], total: float) -> str:
     opening = f"# {_literal(plan.title)}\n\nFor {_literal(str(student))} · `{student.code}` · {total:g} marks"
     cells = [markdown(f"{opening}\n\n{plan.instructions}".strip())]
     if plan.mode == "practice":

@@ -89,10 +89,13 @@ class Symbolic(Part):
                 return Verdict("wrong", finding, cause="unfinished")
         return None
 
+    def _strictly(self, reference: Node) -> Target:
+        return Target(reference, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
+
     def doubt(self, read: Any) -> str:
-        answer = self.result(self._model)
-        target = Target(answer, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
-        return doubts.about(self.written(read), self.result(read), target, self.question)
+        return doubts.about(
+            self.written(read), self.result(read), self._strictly(self.result(self._model)), self.question
+        )
 
     def written(self, read: Any) -> list[Node]:
         """Every expression in an answer."""
@@ -155,8 +158,7 @@ class Formula(Symbolic):
         return Reader(self.kind, self.notation, tuple(self.names))
 
     def _target(self, reference: Any) -> Target:
-        node = self._model if reference is self.answer else reading.read(reference, self.notation)
-        return Target(node, self.notation, self.up_to, parameter_names(self.parameters), strict=True)
+        return self._strictly(self._model if reference is self.answer else reading.read(reference, self.notation))
 
     def judge(self, read: Node, reference: Any) -> Verdict:
         target = self._target(reference)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from platformdirs import user_data_path
 from clinedu.exercises import catalogue
 from clinedu.exercises.question import LEVELS, Question
 from clinedu.results import Result
-from clinedu.storage import Damaged, load_versioned, save_versioned
+from clinedu.storage import Damaged, load_versioned, save_versioned, set_aside
 
 FORMAT = 1
 Saved = dict[str, Any]
@@ -66,8 +65,7 @@ class Progress:
             except Damaged:
                 questions = None
             if questions is None or not _well_formed(questions):
-                names = (self.path.with_stem(f"{self.path.stem}-damaged-{k}") for k in count(1))
-                aside = self.path.rename(next(name for name in names if not name.exists()))
+                aside = set_aside(self.path, "damaged")
                 print(f"Your progress file was damaged. It has been set aside as {aside}, and a new one begun.")
                 questions = {}
             yield questions

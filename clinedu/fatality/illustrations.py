@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from scipy.special import ndtr
 
 from clinedu.fatality.incidence import aalen_johansen
-from clinedu.figures import BLUE, GREEN, GREY, RED, axes, finish
+from clinedu.figures import BESIDE, BLUE, GREEN, GREY, RED, axes, finish
 from clinedu.normal import LOG_ROOT_TWO_PI, inverse_mills, truncated_moments
 
 
@@ -50,7 +50,7 @@ def truncation(z: float, ax: Axes | None = None) -> Axes:
     ax.fill_between(tail, _density(tail) / ndtr(-z), color=BLUE, alpha=0.4, label=f"given U > {z:g}")
     ax.axvline(mean, color=RED, label=f"mean {mean:.2f}, variance {variance:.2f}")
     ax.set_ylim(0)
-    return finish(ax, "u (standard deviations)", "Density", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(ax, "u (standard deviations)", "Density", **BESIDE)
 
 
 def variance_errors(ax: Axes | None = None) -> Axes:

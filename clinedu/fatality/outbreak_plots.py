@@ -12,7 +12,7 @@ from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import DEATH, NAMES, RECOVERY
 from clinedu.fatality.plots import COLOURS, DAYS
 from clinedu.fatality.result import FatalityFit
-from clinedu.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, axes, finish, panels
+from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, axes, finish, panels
 
 _STYLES = {
     "1 − Kaplan-Meier": (PURPLE, ":"),
@@ -39,7 +39,7 @@ def states(curves: AalenJohansen, ax: Axes | None = None) -> Axes:
     ax.fill_between(steps.index, 1 - steps["recovery"], 1, step="post", color=BLUE, alpha=0.3, label="discharged")
     ax.step(steps.index, steps["1 − Kaplan-Meier"], "--", where="post", color="black", label="1 − Kaplan-Meier")
     ax.set(xlim=(0, steps.index[-1] or 1), ylim=(0, 1))
-    return finish(ax, DAYS, "Probability", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(ax, DAYS, "Probability", **BESIDE)
 
 
 def against(curves: AalenJohansen, fit: FatalityFit | None, ax: Axes | None = None) -> Axes:
@@ -84,7 +84,7 @@ def unfolding(table: pd.DataFrame, ax: Axes | None = None, *, truth: float | Non
     ax.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=6))
     ax.xaxis.set_major_formatter(DateFormatter("%d %b" if np.ptp(days) < np.timedelta64(300, "D") else "%b %Y"))
     ax.set_ylim(0, 1.02)
-    return finish(ax, "Date of the analysis", "Estimate of case fatality", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(ax, "Date of the analysis", "Estimate of case fatality", **BESIDE)
 
 
 def calendar(cases: LineList, table: pd.DataFrame, date: object, truth: float | None = None) -> Axes:

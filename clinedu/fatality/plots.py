@@ -10,7 +10,7 @@ from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY, read
 from clinedu.fatality.result import FatalityFit
 from clinedu.fatality.simulation import simulate
 from clinedu.fatality.steps import EMRun, Parameters, e_step
-from clinedu.figures import BLUE, GREY, RED, axes, finish, panels
+from clinedu.figures import BESIDE, BLUE, GREY, RED, axes, finish, panels
 from clinedu.normal import LOG_ROOT_TWO_PI
 
 COLOURS = {CENSORED: GREY, DEATH: RED, RECOVERY: BLUE}
@@ -38,7 +38,7 @@ def timelines(patients: pd.DataFrame, ax: Axes | None = None) -> Axes:
         unseen = ((ordered["outcome"] == CENSORED) & (ordered["eventual_outcome"] == code)).to_numpy()
         ax.plot(ordered["eventual_time"][unseen], row[unseen], marker, color=COLOURS[code], fillstyle="none")
     ax.set(xlim=0, yticks=row)
-    return finish(ax, DAYS, "Patient", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(ax, DAYS, "Patient", **BESIDE)
 
 
 def curves(fit: FatalityFit, ax: Axes | None = None) -> Axes:

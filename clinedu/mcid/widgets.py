@@ -5,7 +5,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import logit
 
-from clinedu.figures import BLUE, GREEN, GREY, ORANGE, RED, finish, panels
+from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, RED, finish, panels
 from clinedu.mcid import plots
 from clinedu.mcid.fitting import fit
 from clinedu.mcid.simulation import DESIGNS, simulate
@@ -22,7 +22,7 @@ def two_groups(share: float = 0.7, sd: float = 8.0, ax: Axes | None = None) -> A
     crossing = 10 - sd**2 * logit(share) / 16
     ax.axvline(crossing, color=RED, label=f"MCID: {crossing:.1f}")
     ax.axvline(10, color=GREY, linestyle="--", label="balanced cut-off: 10")
-    return finish(ax, "Change in score (points)", "Share × density", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(ax, "Change in score (points)", "Share × density", **BESIDE)
 
 
 def share_improved() -> Explorer:

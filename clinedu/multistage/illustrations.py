@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import expit
 
-from clinedu.figures import BLUE, GREEN, GREY, ORANGE, RED, finish, literal, panels
+from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, RED, finish, literal, panels
 from clinedu.multistage.costs import Costs
 from clinedu.multistage.joint import Likelihood, likelihood
 from clinedu.multistage.patients import LABELS
@@ -31,7 +31,7 @@ def latent(eta: float = 1.0, half_width: float = 2.2) -> Axes:
     left.set_ylim(0, 0.33)
     right.set_xticks(range(-8, 9, 4))
     finish(left, "Score plus noise", "Density", loc="upper center", ncols=3, columnspacing=0.8)
-    return finish(right, "Score, η", "Chance of each label", loc="center left", bbox_to_anchor=(1, 0.5))
+    return finish(right, "Score, η", "Chance of each label", **BESIDE)
 
 
 def ascents(joint: Likelihood, rate: float, steps: int = 150) -> Axes:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from clinedu.figures import BLUE, GREEN, GREY, ORANGE, PALETTE, RED, axes, finish, literal
+from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, PALETTE, RED, axes, finish, literal
 from clinedu.multistage.pathway import Pathway
 from clinedu.multistage.penalised import LassoFit
 from clinedu.multistage.result import JointFit
@@ -14,7 +14,6 @@ from clinedu.multistage.studies import METHODS, Study
 
 COLOURS = dict(zip(METHODS, (RED, BLUE, ORANGE), strict=True))
 MARKERS = "os^Dv<>"
-BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
 def flow(model: Pathway, ax: Axes | None = None) -> Axes:

@@ -14,11 +14,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from clinedu.errors import InputError
-from clinedu.figures import BLUE, GREY, PALETTE, RED, axes, finish, literal, panels
+from clinedu.figures import BESIDE, BLUE, GREY, PALETTE, RED, axes, finish, literal, panels
 from clinedu.raters.accuracy import call_rates, overall_accuracy, roc_curve, roc_surface, tables
 
 Names = Iterable[Any] | None
-BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
 
 
 def _names(given: Names, count: int, prefix: str = "") -> list[str]:

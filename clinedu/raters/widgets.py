@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from clinedu import datasets
-from clinedu.figures import GREY, RED, finish, panels
+from clinedu.figures import BESIDE, GREY, RED, finish, panels
 from clinedu.raters import plots
 from clinedu.raters.accuracy import overall_accuracy
 from clinedu.raters.paper import DESIGN
@@ -30,7 +30,7 @@ def em_steps() -> Explorer:
         for d, marker in enumerate("os"):
             right.plot(slides.columns, run.path[iteration].confusion[:, d, 1], marker, label=f"class {d}")
         right.set_ylim(-0.05, 1.05)
-        finish(right, "Pathologist", "P(says carcinoma)", **plots.BESIDE)
+        finish(right, "Pathologist", "P(says carcinoma)", **BESIDE)
         return finish(left, "Iteration", "Log-likelihood")
 
     return Explorer(
