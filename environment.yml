@@ -6,11 +6,13 @@ dependencies:
   - python>=3.11
   - click>=8.2,<9
   - filelock>=3.16,<5
+  - hypothesis>=6.100,<7
   - ipywidgets>=8.1,<9
   - jinja2>=3.1,<4
   - joblib>=1.4,<2
   - jupyterlab>=4.4,<5
   - latex2mathml>=3.77,<4
+  - lazy-loader>=0.4,<1
   - markdown-it-py>=3,<5
   - matplotlib-base>=3.10,<4
   - mdit-py-plugins>=0.4,<1

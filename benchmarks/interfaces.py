@@ -14,7 +14,8 @@ import nbformat
 from harness import duration, report, seconds
 from nbclient import NotebookClient
 
-from clinedu import course, exercises
+from clinedu import exercises
+from clinedu.documents import course
 from clinedu.sliders import Explorer
 
 COMMANDS = [

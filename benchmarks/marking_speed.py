@@ -22,7 +22,9 @@ from a_class import Work, rows  # noqa: E402
 from shared_material import ROOT  # noqa: E402
 
 QUESTION = """
-from clinedu.exercises import Formula, Number, Question
+from clinedu.exercises import Formula
+from clinedu.exercises import Number
+from clinedu.exercises import Question
 VERSION = 1
 def draw(rng):
     return dict(d=rng.integers(11, 60), T=rng.integers(900, 2000))

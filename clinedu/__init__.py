@@ -3,11 +3,6 @@
 Everything loads on first use, so a fit never pays for sympy, matplotlib or ipywidgets.
 """
 
-from clinedu.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(
-    __name__,
-    answers=["check", "check_function", "check_number", "check_working"],
-    errors=["InputError", "NoEstimateError"],
-    modules="classroom datasets exercises fatality figures mcid multistage publishing raters sliders symbolic".split(),
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -47,7 +47,7 @@ def lab(arguments: tuple[str, ...], copy_only: bool) -> None:
     DIR is clinedu-course by default. Run this again to refresh the files that you have not changed.
     Your own work is never overwritten. Options such as --no-browser go to JupyterLab.
     """
-    from clinedu import course
+    from clinedu.documents import course
 
     named = bool(arguments) and not arguments[0].startswith("-")
     folder, options = Path(arguments[0] if named else "clinedu-course"), arguments[named:]
@@ -98,9 +98,9 @@ def check(
     The exit code is 0 for right, 1 for wrong, 2 for a fault in the reference or the options, 3 for
     unreadable and 4 for undecided.
     """
-    from clinedu import answers
+    from clinedu import checker
 
-    verdict = answers.check(
+    verdict = checker.check(
         answer, reference, _pairs("--assume", assume), up_to,
         parameters=parameters.replace(",", " ").split(), define=_pairs("--define", define), given=given,
     )  # fmt: skip

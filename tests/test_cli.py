@@ -7,8 +7,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from clinedu import course
 from clinedu.cli import main
+from clinedu.documents import course
 
 
 def run(*arguments):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from clinedu import InputError, NoEstimateError
-from clinedu.covariates import Encoding, as_table, gather_with, require_full_rank
+from clinedu.tables.covariates import Encoding, as_table, gather_with, require_full_rank
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,11 @@ import pytest
 from shared_material import ROOT
 
 TOPICS = [path.parent.name for path in sorted(ROOT.glob("clinedu/*/formulas.py"))]
-LAYERS = {"cli": 4, "classroom": 3, "publishing": 3, "exercises": 2, "answers": 1} | dict.fromkeys(TOPICS, 1)
+DOWNWARDS = [
+    ["cli"], ["classroom", "publishing"], ["exercises"], ["solutions"], ["models"], TOPICS, ["symbolic"], ["checker"],
+    ["figures", "sliders"], ["inference"], ["tables"], ["documents", "datasets"], ["errors"],
+]  # fmt: skip
+LAYERS = {name: -depth for depth, names in enumerate(DOWNWARDS) for name in names}
 
 
 def imported(path):
@@ -28,7 +32,7 @@ def test_imports_point_down_the_layers():
         if name.startswith("clinedu.")
     }
     assert ("classroom", "exercises") in edges
-    assert not [(a, b) for a, b in edges if a != b and LAYERS.get(b, -1) >= LAYERS.get(a, 0)]
+    assert not [(a, b) for a, b in edges if a != b and LAYERS[b] >= LAYERS[a]]
 
 
 @pytest.mark.parametrize(

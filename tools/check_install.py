@@ -15,7 +15,12 @@ import json
 from pathlib import Path
 
 import clinedu
-from clinedu import datasets, exercises, fatality, mcid, multistage, raters
+from clinedu import datasets
+from clinedu import exercises
+from clinedu import fatality
+from clinedu import mcid
+from clinedu import multistage
+from clinedu import raters
 
 assert "site-packages" in clinedu.__file__ and "GPL" in datasets.terms("icu_pneumonia")
 assert round(fatality.fit("time", "outcome", data=datasets.icu_pneumonia()).theta, 3) == 0.115
@@ -52,15 +57,7 @@ with tempfile.TemporaryDirectory(prefix="clinedu é ") as name:
     run(programs / "python", "-c", USE)
     run(programs / "clinedu", "mark", "week", "handed in")
     run(programs / "clinedu", "slides", "5")
-    run(
-        programs / "python",
-        "-m",
-        "pytest",
-        "-q",
-        "--nbval",
-        "--nbval-current-env",
-        "my course/notebooks/00-start.ipynb",
-    )
+    run(programs / "jupyter", "execute", "my course/notebooks/00-start.ipynb")
     assert '"1","1","5"' in (folder / "week/marks/gradebook.csv").read_text(encoding="utf-8")
     assert len(list(folder.glob("my course/*/*.ipynb"))) == len(list(ROOT.glob("[ne]*/*.ipynb")))
 print("The installed copy works.")

@@ -7,7 +7,7 @@ from time import perf_counter
 import nbformat
 from nbclient import NotebookClient
 
-from clinedu.notebooks import METADATA
+from clinedu.documents.notebooks import METADATA
 
 for path in map(Path, sys.argv[1:]):
     notebook = nbformat.read(path, as_version=4)

@@ -3,7 +3,7 @@
 A question keeps its numbers until its VERSION changes. Delete a sheet to draw all of its numbers afresh.
 """
 
-from clinedu import course
+from clinedu.documents import course
 from clinedu.exercises.sheet_files import course_sheets
 
 folder = course.ROOT / "exercises"

@@ -1,5 +1,5 @@
 """For instructors: set a paper with each student's own numbers, and mark the class."""
 
-from clinedu.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(__name__, batch=["mark"], handouts=["assign"], paper=["Paper"])
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from clinedu.classroom.plan import Plan
+from clinedu.documents.storage import Damaged, load_versioned, save_versioned
 from clinedu.errors import InputError
 from clinedu.exercises.catalogue import Source
 from clinedu.exercises.question import Question
-from clinedu.storage import Damaged, load_versioned, save_versioned
 
 FORMAT = 1
 RECORD = "assignment.json"

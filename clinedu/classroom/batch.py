@@ -12,8 +12,8 @@ from clinedu.classroom.marking import Script, marked
 from clinedu.classroom.rendering import write_page
 from clinedu.classroom.report import Report, Row
 from clinedu.classroom.review import Decision, Decisions
+from clinedu.documents.storage import Damaged, load_versioned, save_versioned
 from clinedu.errors import InputError
-from clinedu.storage import Damaged, load_versioned, save_versioned
 
 FORMAT = 1
 

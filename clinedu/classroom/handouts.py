@@ -12,13 +12,13 @@ from clinedu.classroom.assignment import RECORD, Assignment, Student, worth_of
 from clinedu.classroom.class_list import read_class
 from clinedu.classroom.plan import Plan, read_plan
 from clinedu.classroom.rendering import write_page
+from clinedu.documents.notebooks import markdown, notebook
+from clinedu.documents.storage import set_aside
 from clinedu.errors import InputError
 from clinedu.exercises import verification
 from clinedu.exercises.question import Question
 from clinedu.exercises.sheet import printed
 from clinedu.exercises.sheet_files import TYPING, practice_cells, question_cells, setup_cell
-from clinedu.notebooks import markdown, notebook
-from clinedu.storage import set_aside
 
 ASSESSED = (
     f"Run the next cell first. {TYPING} You will see how your answer was read, and no verdict. Only the text in the "

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from clinedu.answers.reading import uncommented
-from clinedu.answers.verdict import Verdict
+from clinedu.checker.feedback.verdict import Verdict
+from clinedu.checker.reading.reading import uncommented
 from clinedu.classroom.submissions import LONGEST_ANSWER, Submission
 from clinedu.exercises.attempt import Attempt
 from clinedu.exercises.part import Part

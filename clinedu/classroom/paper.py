@@ -2,7 +2,7 @@
 
 import json
 
-from clinedu.answers.verdict import Verdict
+from clinedu.checker.feedback.verdict import Verdict
 from clinedu.errors import InputError, listing
 from clinedu.exercises import cells
 from clinedu.exercises.reader import Reader

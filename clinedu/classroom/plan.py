@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from clinedu.documents.storage import read_text
 from clinedu.errors import InputError, listing
 from clinedu.exercises import catalogue
 from clinedu.exercises.catalogue import Source
-from clinedu.storage import read_text
 
 FORMAT = 1
 _KEYS: dict[str, tuple[type, str]] = {

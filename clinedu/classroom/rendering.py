@@ -7,9 +7,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from clinedu.answers.verdict import printable
-from clinedu.markup import rendered
-from clinedu.pages import page
+from clinedu.checker.feedback.verdict import printable
+from clinedu.documents.markup import rendered
+from clinedu.documents.pages import page
 
 
 @cache

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from clinedu.answers.verdict import printable
+from clinedu.checker.feedback.verdict import printable
 from clinedu.classroom import spreadsheets
 from clinedu.classroom.assignment import Assignment, Student
 from clinedu.classroom.marking import Outcome, Script

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from clinedu.documents.storage import read_text, write_atomically
 from clinedu.errors import InputError
-from clinedu.storage import read_text, write_atomically
 
 MOST_BYTES = 100_000_000
 _FORMULA = r"\s*[=+\-@]|[\t\r]"

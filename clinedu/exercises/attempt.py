@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from clinedu.answers.verdict import Verdict, as_text
+from clinedu.checker.feedback.verdict import Verdict, as_text
 from clinedu.errors import InputError
 from clinedu.exercises.other_parts import Written
 from clinedu.exercises.question import Question

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from clinedu import course
+from clinedu.documents import course
 from clinedu.errors import InputError, listing
 from clinedu.exercises.question import Question
 

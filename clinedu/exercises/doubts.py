@@ -3,11 +3,11 @@
 import re
 from typing import TYPE_CHECKING
 
-from clinedu.answers.expressions import Target
-from clinedu.answers.slips import unknown_names
-from clinedu.symbolic import tree
-from clinedu.symbolic.printing import plain_name
-from clinedu.symbolic.tree import Node
+from clinedu.checker.expressions import Target
+from clinedu.checker.feedback.slips import unknown_names
+from clinedu.checker.trees import tree
+from clinedu.checker.trees.printing import plain_name
+from clinedu.checker.trees.tree import Node
 
 if TYPE_CHECKING:
     from clinedu.exercises.question import Question

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clinedu.answers.verdict import Verdict, as_text
+from clinedu.checker.feedback.verdict import Verdict, as_text
+from clinedu.documents.markup import rendered
 from clinedu.errors import InputError
 from clinedu.exercises.attempt import Attempt, Mark
 from clinedu.exercises.sheet import Booklet
-from clinedu.markup import rendered
 
 
 @dataclass(frozen=True, repr=False)

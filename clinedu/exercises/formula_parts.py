@@ -6,19 +6,20 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from clinedu.answers import reading, working
-from clinedu.answers.expressions import Target, parameter_names, shown
-from clinedu.answers.notation import Notation
-from clinedu.answers.typed_lines import Line, shown_lines, unhatted
-from clinedu.answers.verdict import Verdict
+from clinedu.checker import working
+from clinedu.checker.expressions import Target, parameter_names, shown
+from clinedu.checker.feedback.verdict import Verdict
+from clinedu.checker.reading import reading
+from clinedu.checker.reading.notation import Notation
+from clinedu.checker.reading.typed_lines import Line, shown_lines, unhatted
+from clinedu.checker.trees import printing, tree
+from clinedu.checker.trees.setting import name_of_key
+from clinedu.checker.trees.tree import Node
+from clinedu.checker.values.point import value_at
 from clinedu.errors import InputError
 from clinedu.exercises import doubts
 from clinedu.exercises.part import Independent, Part
 from clinedu.exercises.reader import Reader
-from clinedu.symbolic import printing, tree
-from clinedu.symbolic.point import value_at
-from clinedu.symbolic.setting import name_of_key
-from clinedu.symbolic.tree import Node
 
 
 def _unevaluated(node: Node) -> bool:
@@ -106,7 +107,7 @@ class Symbolic(Part):
         return self._renamed(read)
 
     def carried(self, answer: Any) -> Any:
-        from clinedu.symbolic.from_sympy import Placeholder
+        from clinedu.checker.trees.from_sympy import Placeholder
 
         return Placeholder.of(self.result(self.reader.read(answer)), self.notation.setting)
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clinedu.answers import functions, numbers
-from clinedu.answers.verdict import Verdict
+from clinedu.checker import functions, numbers
+from clinedu.checker.feedback.verdict import Verdict
 from clinedu.errors import InputError
 from clinedu.exercises.part import Independent, Mistake, Part, prose
 from clinedu.exercises.reader import Reader

@@ -5,9 +5,9 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from clinedu.documents.markup import rendered
 from clinedu.exercises.other_parts import Function, Written
 from clinedu.exercises.practice import Practice
-from clinedu.markup import rendered
 
 _WIDE = {"width": "min(46em, 95%)"}
 

@@ -7,8 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from clinedu.answers.rereading import rereadings
-from clinedu.answers.verdict import Verdict, guarded
+from clinedu.checker.feedback.verdict import Verdict, guarded
+from clinedu.checker.reading.rereading import rereadings
 from clinedu.errors import InputError
 from clinedu.exercises.reader import Reader
 

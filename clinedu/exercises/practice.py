@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clinedu.answers.verdict import Verdict, panel
+from clinedu.checker.feedback.verdict import Verdict, panel
+from clinedu.documents.markup import rendered
 from clinedu.exercises import cells
 from clinedu.exercises.attempt import Attempt, Mark
 from clinedu.exercises.other_parts import Function, Written
 from clinedu.exercises.progress import Progress
 from clinedu.exercises.question import Question
-from clinedu.markup import rendered
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,10 +11,10 @@ import pandas as pd
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from clinedu.documents.storage import Damaged, load_versioned, save_versioned, set_aside
 from clinedu.exercises import catalogue
 from clinedu.exercises.question import LEVELS, Question
-from clinedu.results import Result
-from clinedu.storage import Damaged, load_versioned, save_versioned, set_aside
+from clinedu.inference.results import Result
 
 FORMAT = 1
 Saved = dict[str, Any]

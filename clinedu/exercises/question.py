@@ -6,15 +6,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from clinedu.answers import reading
-from clinedu.answers.notation import Notation
-from clinedu.answers.tokens import Scanner, normalised
-from clinedu.answers.typed_lines import read_lines
-from clinedu.answers.verdict import Unreadable
+from clinedu.checker.feedback.verdict import Unreadable
+from clinedu.checker.reading import reading
+from clinedu.checker.reading.notation import Notation
+from clinedu.checker.reading.tokens import Scanner, normalised
+from clinedu.checker.reading.typed_lines import read_lines
+from clinedu.checker.trees import printing
 from clinedu.errors import InputError, listing, require_choice
 from clinedu.exercises.formula_parts import Symbolic
 from clinedu.exercises.part import Part, prose
-from clinedu.symbolic import printing
 
 LEVELS = ("warm-up", "standard", "exam")
 

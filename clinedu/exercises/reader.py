@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-from clinedu.answers import expressions, numbers, reading
-from clinedu.answers.notation import Notation
-from clinedu.answers.typed_lines import read_lines, shown_lines
-from clinedu.answers.verdict import Unreadable, Verdict, guarded
-from clinedu.answers.vocabulary import GAMMA_FAMILY
-from clinedu.symbolic import printing
+from clinedu.checker import expressions, numbers
+from clinedu.checker.feedback.verdict import Unreadable, Verdict, guarded
+from clinedu.checker.reading import reading
+from clinedu.checker.reading.notation import Notation
+from clinedu.checker.reading.typed_lines import read_lines, shown_lines
+from clinedu.checker.reading.vocabulary import GAMMA_FAMILY
+from clinedu.checker.trees import printing
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clinedu.answers.verdict import Verdict
+from clinedu.checker.feedback.verdict import Verdict
 from clinedu.errors import InputError, listing
 from clinedu.exercises import catalogue, cells
 from clinedu.exercises.attempt import Mark

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from clinedu.documents.notebooks import code, markdown, notebook
 from clinedu.exercises import catalogue
 from clinedu.exercises.cells import blank_cell
 from clinedu.exercises.question import LEVELS, Question
 from clinedu.exercises.sheet import printed
-from clinedu.notebooks import code, markdown, notebook
 
 TITLES = {
     "foundations": "Foundations",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from clinedu import markup
-from clinedu.answers.functions import same_values
+from clinedu.checker.functions import same_values
+from clinedu.documents import markup
 from clinedu.errors import InputError
 from clinedu.exercises import catalogue
 from clinedu.exercises.attempt import Attempt

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clinedu import columns
 from clinedu.errors import InputError, NoEstimateError, counted, require_choice, require_count
-from clinedu.fatality import dates
 from clinedu.fatality.comparison import Comparison, compare_patients, simple_estimates
 from clinedu.fatality.fitting import STARTS, fit_patients
 from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import CENSORED, NAMES, VOCABULARY, Patients
 from clinedu.fatality.result import FatalityFit
-from clinedu.results import Result
+from clinedu.inference.results import Result
+from clinedu.tables import columns, dates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,7 +12,7 @@ from clinedu.fatality.fitting import fit_patients
 from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import DEATH, RECOVERY, Patients, read
 from clinedu.fatality.result import FatalityFit
-from clinedu.results import Result
+from clinedu.inference.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from clinedu.normal import LOG_ROOT_TWO_PI
+from clinedu.inference.normal import LOG_ROOT_TWO_PI
 
 Terms = tuple[np.ndarray, ...]
 Piece = Callable[[np.ndarray, np.ndarray], Terms]

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from clinedu.fatality.incidence import aalen_johansen
 from clinedu.figures import BESIDE, BLUE, GREEN, GREY, RED, axes, finish
-from clinedu.normal import LOG_ROOT_TWO_PI, inverse_mills, truncated_moments
+from clinedu.inference.normal import LOG_ROOT_TWO_PI, inverse_mills, truncated_moments
 
 
 def _density(z: np.ndarray) -> np.ndarray:

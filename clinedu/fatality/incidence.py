@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from clinedu.errors import InputError, counted
 from clinedu.fatality.patients import Patients, read
-from clinedu.results import Result
+from clinedu.inference.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit
 
-from clinedu import newton
 from clinedu.fatality import whole_days
 from clinedu.fatality.families import LOGNORMAL, Family, Piece, Terms
 from clinedu.fatality.patients import Sample
+from clinedu.inference import newton
 
 _SIGN = np.array([1, -1])
 _BLOCK = 8192  # censored times taken at once, so that the working arrays stay in cache

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clinedu import columns
 from clinedu.errors import InputError, NoEstimateError, counted
+from clinedu.tables import columns
 
 CENSORED, DEATH, RECOVERY = 0, 1, 2
 NAMES = ("censored", "death", "recovery")

@@ -11,7 +11,7 @@ from clinedu.fatality.result import FatalityFit
 from clinedu.fatality.simulation import simulate
 from clinedu.fatality.steps import EMRun, Parameters, e_step
 from clinedu.figures import BESIDE, BLUE, GREY, RED, axes, finish, panels
-from clinedu.normal import LOG_ROOT_TWO_PI
+from clinedu.inference.normal import LOG_ROOT_TWO_PI
 
 COLOURS = {CENSORED: GREY, DEATH: RED, RECOVERY: BLUE}
 DAYS = "Days since admission"

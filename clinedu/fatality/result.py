@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtri
 
-from clinedu.columns import tidy
 from clinedu.errors import InputError, require_choice, require_level
 from clinedu.fatality.families import FAMILIES
 from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import CENSORED, DEATH, RECOVERY, VOCABULARY, Patients
 from clinedu.fatality.search import Search
-from clinedu.results import Result
+from clinedu.inference.results import Result
+from clinedu.tables.columns import tidy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

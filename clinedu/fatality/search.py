@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from clinedu import newton
 from clinedu.errors import NoEstimateError
 from clinedu.fatality.families import Family
 from clinedu.fatality.likelihood import Likelihood
 from clinedu.fatality.patients import Sample
 from clinedu.fatality.steps import censored_expectations, weighted_moments
+from clinedu.inference import newton
 
 _SAME = 1e-2  # two ends of a climb this close in every coordinate are one maximum
 _GRID = 41

@@ -12,8 +12,8 @@ from clinedu.errors import InputError, NoEstimateError, counted, require_count
 from clinedu.fatality.families import LOGNORMAL
 from clinedu.fatality.likelihood import Likelihood
 from clinedu.fatality.patients import CENSORED, Patients, read
-from clinedu.normal import truncated_moments
-from clinedu.results import Result
+from clinedu.inference.normal import truncated_moments
+from clinedu.inference.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from clinedu.columns import numbers
 from clinedu.errors import InputError, NoEstimateError, counted
+from clinedu.inference.results import Result
 from clinedu.mcid.logistic import Logistic
 from clinedu.mcid.patients import among, read
 from clinedu.mcid.refusals import require_signal
 from clinedu.mcid.scan import Curve
-from clinedu.results import Result
+from clinedu.tables.columns import numbers
 
 
 @dataclass(frozen=True, repr=False, eq=False)

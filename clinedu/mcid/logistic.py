@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
 from clinedu.errors import NoEstimateError
-from clinedu.newton import maximise
+from clinedu.inference.newton import maximise
 
 
 class Logistic(NamedTuple):

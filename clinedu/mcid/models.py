@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, NoEstimateError, counted
+from clinedu.inference.results import Result
 from clinedu.mcid.fitting import fit
 from clinedu.mcid.patients import groups_of, read
 from clinedu.mcid.resampling import Bootstrap, tabulated
-from clinedu.results import Result
 
 NO_MODEL = "No model"
 

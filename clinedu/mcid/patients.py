@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import YES_NO, blank, empty_rows_note, named, numbers, rows, tidy
-from clinedu.covariates import Encoding, gather_with
 from clinedu.errors import InputError, NoEstimateError, counted, listing, require_choice
+from clinedu.tables.columns import YES_NO, blank, empty_rows_note, named, numbers, rows, tidy
+from clinedu.tables.covariates import Encoding, gather_with
 
 ANSWERS = {**YES_NO, "improved": 1, "not improved": 0, "unimproved": 0, "better": 1, "not better": 0}
 MOST_GROUPS = 20

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from clinedu.columns import named
 from clinedu.errors import InputError
 from clinedu.figures import BLUE, GREEN, GREY, ORANGE, RED, axes, finish, literal
 from clinedu.mcid import losses as loss
 from clinedu.mcid.resampling import Bootstrap
 from clinedu.mcid.result import MCIDFit
 from clinedu.mcid.scan import Curve
+from clinedu.tables.columns import named
 
 MOST_POINTS = 3000
 

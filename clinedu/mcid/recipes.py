@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
-from clinedu.covariates import require_full_rank
 from clinedu.errors import InputError, NoEstimateError, counted, listing
 from clinedu.mcid.basis import MOST_RANK, Basis, Kernel, standardised
 from clinedu.mcid.patients import Patients
 from clinedu.mcid.problem import Level, Problem
 from clinedu.mcid.spread import trend
+from clinedu.tables.covariates import require_full_rank
 
 PAPER_DELTA = 0.01
 LINEAR_PENALTY = 1e-4

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from clinedu.columns import named
 from clinedu.errors import InputError, counted, require_count, require_level
+from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.inference.results import Result
 from clinedu.mcid.patients import groups_of
 from clinedu.mcid.problem import Problem, Solution
 from clinedu.mcid.result import MCIDFit
-from clinedu.replication import MOST_REPLICATES, replicate
-from clinedu.results import Result
+from clinedu.tables.columns import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, counted, listing, require_count
+from clinedu.inference.results import Result
 from clinedu.mcid.lattice import Lattice
 from clinedu.mcid.patients import Patients
 from clinedu.mcid.problem import Problem, Solution
 from clinedu.mcid.scan import Curve
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

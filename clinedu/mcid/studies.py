@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, NoEstimateError, counted, require_choice, require_count
+from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.inference.results import Result
 from clinedu.mcid import paper
 from clinedu.mcid.fitting import fit
 from clinedu.mcid.logistic import Logistic
 from clinedu.mcid.simulation import Design, design_of
-from clinedu.replication import MOST_REPLICATES, replicate
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,17 +4,6 @@ The model is that of Tian, Cohen, Zhang and Mei (arXiv:2201.04807). Each stage i
 on all the features collected so far, and a feature keeps its coefficient from one stage to the next.
 """
 
-from clinedu.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(
-    __name__,
-    modules=["formulas", "illustrations", "plots", "widgets"],
-    costs=["Costs"],
-    fitting=["fit", "fit_separately"],
-    joint=["Climb", "Likelihood", "likelihood"],
-    ordinal=["OrdinalFit", "fit_ordinal"],
-    penalised=["LassoFit", "fit_lasso"],
-    result=["JointFit", "SeparateFit", "SharingTest"],
-    simulation=["STAGES", "TRUTH", "decide", "simulate", "simulate_bile_duct"],
-    studies=["Study", "study"],
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clinedu.covariates import constant
 from clinedu.multistage.links import Link
+from clinedu.tables.covariates import constant
 
 _BLOCK = 8192  # rows at a time, so that the work on them stays in the processor's cache
 

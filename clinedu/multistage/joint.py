@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from clinedu.errors import InputError, counted, listing, require_count
+from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import Link, link_named
 from clinedu.multistage.patients import read
 from clinedu.multistage.solver import climb, solve
-from clinedu.results import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)

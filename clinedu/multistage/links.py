@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr, logit, ndtri
 
 from clinedu.errors import require_choice
-from clinedu.normal import LOG_ROOT_TWO_PI
+from clinedu.inference.normal import LOG_ROOT_TWO_PI
 
 
 class End(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import YES_NO, empty_rows_note, numbers, rows, tidy
-from clinedu.covariates import Encoding, as_table, gather_with
 from clinedu.errors import InputError, NoEstimateError, counted, listing
 from clinedu.multistage.intervals import Intervals, Stage
 from clinedu.multistage.links import LINKS, link_named
 from clinedu.multistage.solver import Estimates, solve
+from clinedu.tables.columns import YES_NO, empty_rows_note, numbers, rows, tidy
+from clinedu.tables.covariates import Encoding, as_table, gather_with
 
 MOST_LEVELS = 500
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import numbers, tidy
-from clinedu.covariates import as_table
 from clinedu.errors import InputError, counted, require_choice, require_count
 from clinedu.multistage.costs import Costs
 from clinedu.multistage.links import LINKS
 from clinedu.multistage.patients import LABELS, Patients
+from clinedu.tables.columns import numbers, tidy
+from clinedu.tables.covariates import as_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

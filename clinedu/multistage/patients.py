@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import YES_NO, blank, coded, empty_rows_note, named, numbers, rows, tidy
-from clinedu.covariates import Encoding, gather_with
 from clinedu.errors import InputError, NoEstimateError, listing
 from clinedu.multistage.intervals import Intervals, Stage
+from clinedu.tables.columns import YES_NO, blank, coded, empty_rows_note, named, numbers, rows, tidy
+from clinedu.tables.covariates import Encoding, gather_with
 
 VOCABULARY = YES_NO | {"positive": 1, "present": 1, "negative": 0, "absent": 0}
 LABELS = ("called 0", "sent on", "called 1")

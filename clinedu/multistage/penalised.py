@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import tidy
 from clinedu.errors import InputError, NoEstimateError, listing, require_choice, require_count
+from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import Link, link_named
 from clinedu.multistage.pathway import Pathway, Rule, shared_rules
 from clinedu.multistage.patients import Patients, read
-from clinedu.results import Result
+from clinedu.tables.columns import tidy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

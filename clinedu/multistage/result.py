@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from clinedu.errors import InputError
+from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import Link, link_named
 from clinedu.multistage.pathway import Pathway, Rule, shared_rules
 from clinedu.multistage.patients import Patients
 from clinedu.multistage.solver import Estimates, solve
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

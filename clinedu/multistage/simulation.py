@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import named
-from clinedu.covariates import Encoding
 from clinedu.errors import InputError, require_count
 from clinedu.multistage.links import link_named
 from clinedu.multistage.patients import Layout
+from clinedu.tables.columns import named
+from clinedu.tables.covariates import Encoding
 
 STAGES = (("x1", "x2", "x3", "x4"), ("x5", "x6", "x7"))
 """The features of the paper's simulation study, by stage."""

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from clinedu.covariates import require_independent
 from clinedu.errors import NoEstimateError, listing, require_level
+from clinedu.inference.newton import Ascent, maximise
+from clinedu.inference.normal import LOG_ROOT_TWO_PI
+from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import LINKS, Link
 from clinedu.multistage.separation import ruled_out, separating
-from clinedu.newton import Ascent, maximise
-from clinedu.normal import LOG_ROOT_TWO_PI
-from clinedu.results import Result
+from clinedu.tables.covariates import require_independent
 
 
 def climb(intervals: Intervals, link: Link, start: np.ndarray) -> tuple[Ascent, np.ndarray]:

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import ndtri
 
 from clinedu.errors import NoEstimateError, counted, require_count, require_level
+from clinedu.inference.replication import replicate
+from clinedu.inference.results import Result
 from clinedu.multistage.fitting import fit
 from clinedu.multistage.simulation import STAGES, TRUTH, simulate
-from clinedu.replication import replicate
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

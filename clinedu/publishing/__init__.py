@@ -1,5 +1,5 @@
 """The course outside Jupyter: slides and a web site, both of which work offline."""
 
-from clinedu.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(__name__, deck=["slides"], website=["site"])
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

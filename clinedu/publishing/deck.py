@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from clinedu import course, markup
+from clinedu.documents import course, markup
+from clinedu.documents.pages import page
 from clinedu.errors import InputError, listing
-from clinedu.pages import page
 from clinedu.publishing import lessons
 
 _MADE_BY = '<meta name="generator" content="clinedu slides">'

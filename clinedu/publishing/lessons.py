@@ -10,9 +10,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from clinedu.documents.markup import maths, rendered
+from clinedu.documents.storage import read_text
 from clinedu.errors import InputError
-from clinedu.markup import maths, rendered
-from clinedu.storage import read_text
 
 CODE_STYLE = HtmlFormatter(style="friendly", nobackground=True).get_token_style_defs(".code")
 _MATHS = re.compile(r'<(span|div) class="tex2jax_ignore.*?</\1>|(\$\$?)([^$]+)\2', re.DOTALL)

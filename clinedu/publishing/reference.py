@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from clinedu.markup import maths, rendered
+from clinedu.documents.markup import maths, rendered
 
 
 def reference(module: ModuleType, faults: list[str]) -> str:

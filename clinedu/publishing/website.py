@@ -7,11 +7,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import clinedu
-from clinedu import course, markup
+from clinedu.documents import course, markup
+from clinedu.documents.pages import page
 from clinedu.errors import InputError
 from clinedu.exercises import sheet_files
 from clinedu.exercises.question import Question
-from clinedu.pages import page
 from clinedu.publishing import lessons
 from clinedu.publishing.reference import reference
 
@@ -50,7 +50,7 @@ def _bodies(source: Path, faults: list[str]) -> dict[str, str]:
         bodies[f"exercises/{name}.html"] = lessons.text(f"# {title}") + "".join(map(_question, questions))
     for path in sorted(source.glob("docs/*.md")):
         bodies[f"docs/{path.stem}.html"] = lessons.text(path.read_text(encoding="utf-8"))
-    for module in [clinedu, *(getattr(clinedu, name) for name in clinedu.__all__)]:
+    for module in [clinedu, *(getattr(clinedu, name) for name in dir(clinedu))]:
         if isinstance(module, type(clinedu)):
             bodies[f"api/{module.__name__}.html"] = reference(module, faults)
     return bodies

@@ -4,26 +4,6 @@ Each patient belongs to one of several ordered classes, which nobody observes. G
 grade the patient independently, each by their own table of probabilities.
 """
 
-from clinedu.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(
-    __name__,
-    modules=["formulas", "paper", "plots", "widgets"],
-    accuracy=[
-        "call_rates",
-        "classification_profile",
-        "continuous_accuracy",
-        "overall_accuracy",
-        "roc_curve",
-        "roc_surface",
-    ],
-    agreement=["Agreement"],
-    design=["identified"],
-    fitting=["fit"],
-    resampling=["Bootstrap"],
-    result=["RatersFit"],
-    simulation=["simulate"],
-    steps=["EMRun", "Parameters", "e_step", "em", "loglik", "m_step", "vote_start"],
-    studies=["Study", "study", "table_1", "table_2"],
-    symptoms=["SymptomsFit", "fit_symptoms"],
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import NoEstimateError, counted, require_count
+from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.inference.results import Result
 from clinedu.raters.engine import Batch, climb, unpack
 from clinedu.raters.ratings import Ratings, collapse, pair_agreements
-from clinedu.replication import MOST_REPLICATES, replicate
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

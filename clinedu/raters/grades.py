@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from clinedu.columns import tidy
 from clinedu.errors import InputError, listing
+from clinedu.tables.columns import tidy
 
 MOST_GRADES = 30
 _LADDERS = [

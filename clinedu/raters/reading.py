@@ -8,10 +8,10 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from clinedu.columns import blank, empty_rows_note, named, numbers, rows, tidy
 from clinedu.errors import InputError, counted, listing
 from clinedu.raters.grades import MOST_GRADES, scale, spelt
 from clinedu.raters.ratings import Ratings, collapse
+from clinedu.tables.columns import blank, empty_rows_note, named, numbers, rows, tidy
 
 MOST_RATERS, MOST_PATIENTS, MOST_CELLS = 200, 2_000_000, 100_000_000
 _IDENTIFIERS = {"id", "patient", "patient id", "subject", "slide", "case", "item", "sample", "unnamed: 0"}

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import counted, require_choice, require_count, require_level
+from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.inference.results import Result
 from clinedu.raters.accuracy import overall_accuracy
 from clinedu.raters.engine import CELLS, Batch, climb, ordered, unpack, votes
 from clinedu.raters.ratings import Ratings
-from clinedu.replication import MOST_REPLICATES, replicate
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, counted, listing, require_choice
+from clinedu.inference.results import Result
 from clinedu.raters.accuracy import call_rates, classification_profile, overall_accuracy
 from clinedu.raters.agreement import Agreement, check_agreement
 from clinedu.raters.engine import Batch, unpack
@@ -15,7 +16,6 @@ from clinedu.raters.grades import spelt
 from clinedu.raters.ratings import Ratings
 from clinedu.raters.resampling import Bootstrap, Refitter, determined, resample
 from clinedu.raters.search import SAME, Search
-from clinedu.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

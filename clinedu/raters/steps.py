@@ -12,13 +12,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from clinedu.errors import InputError, counted, listing, require_count
+from clinedu.inference.results import Result
 from clinedu.raters.accuracy import tables
 from clinedu.raters.design import MOST_CLASSES, default_classes
 from clinedu.raters.engine import Batch, pack, unpack, votes
 from clinedu.raters.fitting import prior_mass
 from clinedu.raters.ratings import Ratings
 from clinedu.raters.reading import read
-from clinedu.results import Result
 
 
 class Parameters(NamedTuple):

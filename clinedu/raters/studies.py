@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from clinedu.errors import NoEstimateError, counted, require_count
+from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.inference.results import Result
 from clinedu.raters import paper
 from clinedu.raters.accuracy import overall_accuracy
 from clinedu.raters.design import identified
 from clinedu.raters.engine import CELLS, Batch, climb, guesses, ordered, unpack, votes
 from clinedu.raters.fitting import MOST_STARTS, prior_mass
 from clinedu.raters.simulation import draw, rater_names, truth
-from clinedu.replication import MOST_REPLICATES, replicate
-from clinedu.results import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)

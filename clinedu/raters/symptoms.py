@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from clinedu.columns import blank, named
 from clinedu.errors import InputError, counted, listing
+from clinedu.inference.results import Result
 from clinedu.raters.fitting import fit
 from clinedu.raters.reading import groups
 from clinedu.raters.resampling import Bootstrap, resample
 from clinedu.raters.result import RatersFit
-from clinedu.results import Result
+from clinedu.tables.columns import blank, named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from clinedu.errors import InputError
-from clinedu.results import Result
+from clinedu.inference.results import Result
 from clinedu.symbolic.derivation import CheckFailed, evaluate
 
 Values = Mapping[Any, Any]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from clinedu.checker.judging.comparison import WORK, Counterexample, compare
+from clinedu.checker.trees.from_sympy import from_sympy, implied_domains, name_of
+from clinedu.checker.trees.setting import Setting, domains_of
+from clinedu.checker.values.point import value_at
 from clinedu.errors import InputError
-from clinedu.symbolic.comparison import WORK, Counterexample, compare
-from clinedu.symbolic.from_sympy import from_sympy, implied_domains, name_of
 from clinedu.symbolic.functions import written_out
-from clinedu.symbolic.point import value_at
-from clinedu.symbolic.setting import Setting, domains_of
 
 _WIDE = 150  # characters of LaTeX, past which a reason goes under its line and not beside it
 

@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from scipy.special import ndtr
 
-from clinedu.normal import LOG_ROOT_TWO_PI, inverse_mills
+from clinedu.inference.normal import LOG_ROOT_TWO_PI, inverse_mills
 
 
 class _Normal(sp.Function):

@@ -9,7 +9,7 @@ from shared_material import ROOT
 
 from clinedu import InputError, exercises, publishing
 from clinedu.cli import main
-from clinedu.notebooks import markdown, notebook
+from clinedu.documents.notebooks import markdown, notebook
 
 
 def test_the_site_holds_every_lesson_question_and_public_name(tmp_path):

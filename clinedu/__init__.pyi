@@ -1,0 +1,20 @@
+from . import (
+    classroom as classroom,
+    datasets as datasets,
+    exercises as exercises,
+    fatality as fatality,
+    figures as figures,
+    mcid as mcid,
+    multistage as multistage,
+    publishing as publishing,
+    raters as raters,
+    sliders as sliders,
+    symbolic as symbolic,
+)
+from .checker import (
+    check as check,
+    check_function as check_function,
+    check_number as check_number,
+    check_working as check_working,
+)
+from .errors import InputError as InputError, NoEstimateError as NoEstimateError

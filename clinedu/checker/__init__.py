@@ -1,0 +1,5 @@
+"""Reading typed mathematics, giving a verdict on it, and explaining a difference."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

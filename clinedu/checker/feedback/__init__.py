@@ -1,0 +1,1 @@
+"""The verdict, and the likely slip behind a wrong one."""

@@ -1,0 +1,1 @@
+"""Whether two trees say the same thing."""

@@ -1,0 +1,1 @@
+"""The typed tree that every answer becomes, and what is known about its names."""

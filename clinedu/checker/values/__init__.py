@@ -1,0 +1,1 @@
+"""The value of a tree at a point, in ball arithmetic."""

@@ -1,0 +1,1 @@
+"""Markdown, pages, notebooks and stored files."""

@@ -1,0 +1,17 @@
+from .attempt import Attempt as Attempt, Mark as Mark
+from .catalogue import bank as bank, get as get
+from .exam import Exam as Exam
+from .formula_parts import Formula as Formula, Working as Working
+from .other_parts import (
+    Choice as Choice,
+    Function as Function,
+    Number as Number,
+    Option as Option,
+    Table as Table,
+    Written as Written,
+)
+from .part import Independent as Independent, Mistake as Mistake, Part as Part
+from .progress import Progress as Progress
+from .question import Question as Question, tex as tex
+from .sheet import Sheet as Sheet
+from .verification import verify as verify

@@ -1,0 +1,1 @@
+"""What the topics share: maximising, replicating, normal tails, and showing a result."""

@@ -1,0 +1,2 @@
+from .deck import slides as slides
+from .website import site as site
