@@ -1,18 +1,22 @@
 """Figures that set the estimators side by side. Each takes an optional axes and returns the one it drew on."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 
 from clinedu.errors import InputError, NoEstimateError
-from clinedu.fatality.cases import LineList
-from clinedu.fatality.comparison import Comparison
-from clinedu.fatality.incidence import AalenJohansen
+from clinedu.fatality.fit_plots import COLOURS, DAYS
 from clinedu.fatality.patients import DEATH, NAMES, RECOVERY
-from clinedu.fatality.plots import COLOURS, DAYS
-from clinedu.fatality.result import FatalityFit
 from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, axes, finish, panels
+
+# Results call these figures, so the figures cannot import the results' classes.
+AalenJohansen: TypeAlias = Any
+Comparison: TypeAlias = Any
+FatalityFit: TypeAlias = Any
+LineList: TypeAlias = Any
 
 _STYLES = {
     "1 − Kaplan-Meier": (PURPLE, ":"),

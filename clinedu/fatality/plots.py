@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.special import logit, ndtr, ndtri
 
+from clinedu.fatality.fit_plots import COLOURS, DAYS, curves, em_path, observed_days, profile
 from clinedu.fatality.fitting import fit_patients
 from clinedu.fatality.patients import CENSORED, DEATH, NAMES, RECOVERY, read
 from clinedu.fatality.result import FatalityFit
@@ -13,12 +14,10 @@ from clinedu.fatality.steps import EMRun, Parameters, e_step
 from clinedu.figures import BESIDE, BLUE, GREY, RED, axes, finish, panels
 from clinedu.inference.normal import LOG_ROOT_TWO_PI
 
-COLOURS = {CENSORED: GREY, DEATH: RED, RECOVERY: BLUE}
-DAYS = "Days since admission"
-
-
-def _days(fit: FatalityFit) -> np.ndarray:
-    return np.linspace(0, np.quantile(fit.patients.time, 0.99), 300)
+__all__ = [
+    "curves", "em_iteration", "em_path", "evidence", "profile", "profile_and_wald", "prognosis", "timelines",
+    "ward_profile",
+]  # fmt: skip
 
 
 def timelines(patients: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -41,50 +40,14 @@ def timelines(patients: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return finish(ax, DAYS, "Patient", **BESIDE)
 
 
-def curves(fit: FatalityFit, ax: Axes | None = None) -> Axes:
-    """The fitted cumulative incidences, which level off at θ and 1 − θ."""
-    ax = axes(ax)
-    days = _days(fit)
-    for code, share, style in ((DEATH, fit.theta, "-"), (RECOVERY, 1 - fit.theta, "--")):
-        label = f"{NAMES[code]}, levelling off at {share:.3f}"
-        ax.plot(days, fit.cumulative_incidence(days, code), style, color=COLOURS[code], label=label)
-        ax.axhline(share, color=COLOURS[code], linewidth=0.8, linestyle=":")
-    ax.set(xlim=0, ylim=(0, 1))
-    return finish(ax, DAYS, "Cumulative incidence")
-
-
 def prognosis(fit: FatalityFit, ax: Axes | None = None) -> Axes:
     """The chance of death for a patient still in hospital, day by day."""
     ax = axes(ax)
-    days = _days(fit)
+    days = observed_days(fit)
     ax.plot(days, fit.death_probability(days), color=RED, label="still in hospital")
     ax.axhline(fit.theta, color=GREY, linestyle=":", label="on admission (θ)")
     ax.set(xlim=0, ylim=0)
     return finish(ax, DAYS, "Chance of eventual death")
-
-
-def profile(fit: FatalityFit, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
-    """The profile log-likelihood of θ, its cut-off and the interval that they give."""
-    ax = axes(ax)
-    low, high = fit.interval(level)
-    margin = 0.3 * (high - low)
-    theta = np.linspace(max(low - margin, low / 2), min(high + margin, (1 + high) / 2), 60)
-    drop = ndtri((1 + level) / 2) ** 2 / 2
-    ax.plot(theta, fit.profile(theta) - fit.loglik, color=BLUE, label="profile")
-    ax.axhline(-drop, color=GREY, linestyle="--", linewidth=1)
-    ax.axvspan(low, high, color=BLUE, alpha=0.1, label=f"{level:.0%} interval")
-    peaks = [peak for peak in fit.maxima if theta[0] <= peak.theta <= theta[-1]]
-    heights = [peak.loglik - fit.loglik for peak in peaks]
-    ax.plot([peak.theta for peak in peaks], heights, "o", color=RED, label="maximum")
-    ax.set_ylim(-2.5 * drop, 0.15 * drop)
-    return finish(ax, "Chance of death, θ", "Log-likelihood less its maximum", loc="lower center")
-
-
-def em_path(run: EMRun, ax: Axes | None = None) -> Axes:
-    """θ at each iteration of an EM run."""
-    ax = axes(ax)
-    ax.plot(run.path["theta"], marker="o", markersize=3, label=f"from θ = {run.path['theta'].iloc[0]:.2f}")
-    return finish(ax, "Iteration", "Chance of death, θ")
 
 
 def em_iteration(run: EMRun, iteration: int) -> Axes:

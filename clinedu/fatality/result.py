@@ -158,9 +158,9 @@ class FatalityFit(Result):
 
     def plot_curves(self, ax: "Axes | None" = None) -> "Axes":
         """The fitted cumulative incidence of each outcome."""
-        from clinedu.fatality import plots
+        from clinedu.fatality import fit_plots
 
-        return plots.curves(self, ax)
+        return fit_plots.curves(self, ax)
 
     def plot_against_aalen_johansen(self, ax: "Axes | None" = None) -> "Axes":
         """The fitted cumulative incidences over the estimates that assume no distribution."""
@@ -170,9 +170,9 @@ class FatalityFit(Result):
 
     def plot_profile(self, ax: "Axes | None" = None, *, level: float = 0.95) -> "Axes":
         """The profile log-likelihood of θ, with the interval."""
-        from clinedu.fatality import plots
+        from clinedu.fatality import fit_plots
 
-        return plots.profile(self, ax, level=level)
+        return fit_plots.profile(self, ax, level=level)
 
     def _heading(self) -> str:
         return f"Case fatality, {self.family} times: {self.patients.described}"

@@ -153,9 +153,9 @@ class EMRun(Result):
 
     def plot_path(self, ax: "Axes | None" = None) -> "Axes":
         """θ at each iteration."""
-        from clinedu.fatality import plots
+        from clinedu.fatality import fit_plots
 
-        return plots.em_path(self, ax)
+        return fit_plots.em_path(self, ax)
 
     def _heading(self) -> str:
         state = "converged after" if self.converged else "stopped, not converged, after"

@@ -1,6 +1,6 @@
 """Figures of the MCID. Each takes an optional axes and returns the one it drew on."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from clinedu.errors import InputError
 from clinedu.figures import BLUE, GREEN, GREY, ORANGE, RED, axes, finish, literal
 from clinedu.mcid import losses as loss
-from clinedu.mcid.resampling import Bootstrap
-from clinedu.mcid.result import MCIDFit
+from clinedu.mcid.rule import Rule
 from clinedu.mcid.scan import Curve
 from clinedu.tables.columns import named
+
+# Results call these figures, so the figures cannot import the results' classes.
+Bootstrap: TypeAlias = Any
 
 MOST_POINTS = 3000
 
@@ -28,12 +30,12 @@ def losses(ax: Axes | None = None, *, delta: float = 1.0, centred: bool = False)
     return finish(ax, "Margin $u = y(x - c)$", "Loss")
 
 
-def _score(fit: MCIDFit) -> str:
+def _score(fit: Rule) -> str:
     name = literal(fit.patients.columns["change"].name)
     return "Change in score" if name == "change" else name
 
 
-def errors(fit: MCIDFit, ax: Axes | None = None) -> Axes:
+def errors(fit: Rule, ax: Axes | None = None) -> Axes:
     """The plain and the balanced error against the cut-off or, with covariates, a shift of every threshold."""
     ax, patients = axes(ax), fit.patients
     personal = bool(patients.z.shape[1])
@@ -59,7 +61,7 @@ def _scatter(ax: Axes, across: np.ndarray, change: np.ndarray, y: np.ndarray) ->
 
 
 def threshold(
-    fit: MCIDFit, ax: Axes | None = None, *, along: Any = None, boot: Bootstrap | None = None, level: float = 0.95
+    fit: Rule, ax: Axes | None = None, *, along: Any = None, boot: Bootstrap | None = None, level: float = 0.95
 ) -> Axes:
     """The threshold against one covariate (by default the first), with the others at their medians.
 

@@ -13,7 +13,7 @@ from clinedu.inference.replication import MOST_REPLICATES, replicate
 from clinedu.inference.results import Result
 from clinedu.mcid.patients import groups_of
 from clinedu.mcid.problem import Problem, Solution
-from clinedu.mcid.result import MCIDFit
+from clinedu.mcid.rule import Rule
 from clinedu.tables.columns import named
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _draws(problem: Problem, size: int, rng: np.random.Generator, count: int) ->
 
 
 def resample(
-    fit: MCIDFit, resamples: int, seed: int | None, *, size: int | None, n_jobs: int | None, progress: bool
+    fit: Rule, resamples: int, seed: int | None, *, size: int | None, n_jobs: int | None, progress: bool
 ) -> "Bootstrap":
     """What `MCIDFit.bootstrap` does."""
     require_count("resamples", resamples, least=20, most=MOST_REPLICATES)
@@ -69,7 +69,7 @@ class Bootstrap(Result):
     that far. An infinite end means that the data do not bound the MCID on that side.
     """
 
-    fit: MCIDFit
+    fit: Rule
     solution: Solution
     in_resample: np.ndarray
     out_of_bag: np.ndarray

@@ -1,16 +1,19 @@
 """The paper's six figures, and the L1 path. Each takes an optional axes and returns the one it drew on."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from clinedu.figures import BESIDE, BLUE, GREEN, GREY, ORANGE, PALETTE, RED, axes, finish, literal
-from clinedu.multistage.pathway import Pathway
-from clinedu.multistage.penalised import LassoFit
-from clinedu.multistage.result import JointFit
-from clinedu.multistage.studies import METHODS, Study
+from clinedu.multistage.simulation import METHODS
+
+# Results call these figures, so the figures cannot import the results' classes.
+JointFit: TypeAlias = Any
+LassoFit: TypeAlias = Any
+Pathway: TypeAlias = Any
+Study: TypeAlias = Any
 
 COLOURS = dict(zip(METHODS, (RED, BLUE, ORANGE), strict=True))
 MARKERS = "os^Dv<>"

@@ -18,6 +18,9 @@ STAGES = (("x1", "x2", "x3", "x4"), ("x5", "x6", "x7"))
 TRUTH = pd.Series([2.0, 2, 2, 2, 4, 4, 4, -2.2, 2.2, 0.5], [*STAGES[0], *STAGES[1], "L1", "U1", "C2"])
 """Its coefficients and cut-offs."""
 
+METHODS = ("joint", "stage 1 alone", "stage 2 alone")
+"""The fits that it compares."""
+
 # Table 1 of the paper, for children with a stone and then without: a mean and SD, or a proportion.
 LABORATORY: dict[str, Any] = {
     "age": ((13.8, 3.3), (13.6, 3.6)),

@@ -12,12 +12,10 @@ from clinedu.errors import NoEstimateError, counted, require_count, require_leve
 from clinedu.inference.replication import replicate
 from clinedu.inference.results import Result
 from clinedu.multistage.fitting import fit
-from clinedu.multistage.simulation import STAGES, TRUTH, simulate
+from clinedu.multistage.simulation import METHODS, STAGES, TRUTH, simulate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-METHODS = ("joint", "stage 1 alone", "stage 2 alone")
 
 
 def _replicates(n: int, params: pd.Series, tests: int, rng: np.random.Generator, size: int) -> list[Any]:
