@@ -28,8 +28,12 @@ class Result(ABC):
     def _remarks(self) -> Sequence[str]:
         return ()
 
+    def _shown(self) -> pd.DataFrame:
+        """The table on display, for a result whose summary is slow or says too little."""
+        return self.summary()
+
     def __repr__(self) -> str:
-        table = self.summary().to_string(float_format=_figures, na_rep="")
+        table = self._shown().to_string(float_format=_figures, na_rep="")
         return "\n".join([self._heading(), table, *self._remarks()])
 
     def _repr_html_(self) -> str:
@@ -38,5 +42,5 @@ class Result(ABC):
         # The classes keep MathJax away from a user's label that holds dollar signs.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self._heading())}</b></p>'
-            f"{self.summary().to_html(**options)}{remarks}</div>"
+            f"{self._shown().to_html(**options)}{remarks}</div>"
         )

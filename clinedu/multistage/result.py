@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from clinedu.errors import InputError
+from clinedu.inference.fits import Fit
 from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import Link, link_named
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SeparateFit(Pathway, Result):
+class SeparateFit(Pathway, Fit):
     """The result of `clinedu.multistage.fit_separately`. `stages` holds each stage's own estimates."""
 
     link: str
@@ -57,9 +58,14 @@ class SeparateFit(Pathway, Result):
         """L1, U1, ..., CK."""
         return pd.concat([fit.cutoffs for fit in self.stages])
 
-    def summary(self) -> pd.DataFrame:
+    def interval(self, level: float = 0.95) -> tuple[pd.Series, pd.Series]:
+        """The lower and upper Wald limits, by stage and parameter."""
+        table = self.summary(level)
+        return table["low"], table["high"]
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Each stage's table of estimates."""
-        return pd.concat({f"stage {k}": fit.summary() for k, fit in enumerate(self.stages, 1)})
+        return pd.concat({f"stage {k}": fit.summary(level) for k, fit in enumerate(self.stages, 1)})
 
     def _heading(self) -> str:
         return f"Stages fitted separately, {self.link} link: {self._cohort()}"

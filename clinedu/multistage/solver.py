@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from clinedu.errors import NoEstimateError, listing, require_level
+from clinedu.errors import NoEstimateError, listing
+from clinedu.inference.fits import Fit, estimates_table, wald
 from clinedu.inference.newton import Ascent, maximise
 from clinedu.inference.normal import LOG_ROOT_TWO_PI
-from clinedu.inference.results import Result
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import LINKS, Link
 from clinedu.multistage.separation import ruled_out, separating
@@ -84,7 +84,7 @@ def solve(intervals: Intervals, link: Link, names: Sequence[str], *, where: str 
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Estimates(Result):
+class Estimates(Fit):
     """Coefficients and then cut-offs, at the maximum of a likelihood.
 
     Attributes
@@ -133,21 +133,24 @@ class Estimates(Result):
         """Akaike's criterion. Lower is better."""
         return 2 * len(self.point) - 2 * self.loglik
 
+    @property
+    def p_values(self) -> pd.Series:
+        """Each coefficient's two-sided Wald p-value."""
+        return (2 * ndtr(-(self.params / self.se).abs())).iloc[: self.width]
+
     def interval(self, level: float = 0.95) -> tuple[pd.Series, pd.Series]:
         """The lower and upper Wald limits of `params`."""
-        require_level(level)
-        margin = ndtri((1 + level) / 2) * self.se
-        return self.params - margin, self.params + margin
+        return wald(self.params, self.se, level)
 
-    def summary(self) -> pd.DataFrame:
-        """Estimates, standard errors, 95% Wald intervals, and each coefficient's two-sided p-value."""
-        p = 2 * ndtr(-np.abs(self.point / self.se.to_numpy()))
-        p[self.width :] = np.nan
-        columns = np.column_stack([self.point, self.se, *self.interval(), p])
-        return pd.DataFrame(columns, list(self.names), ["estimate", "standard error", "2.5%", "97.5%", "p"])
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """Estimates, standard errors and Wald intervals."""
+        return estimates_table(self.params, self.se, *self.interval(level))
+
+    def _shown(self) -> pd.DataFrame:
+        return self.summary().assign(p=np.r_[self.p_values, np.full(len(self.cutoffs), np.nan)])
 
     def _heading(self) -> str:
         return f"Ordinal regression, {self.link} link"
 
     def _remarks(self) -> list[str]:
-        return [f"Log-likelihood {self.loglik:.2f}, AIC {self.aic:.1f}."]
+        return [f"Intervals are at 95%. Log-likelihood {self.loglik:.2f}, AIC {self.aic:.1f}."]
