@@ -70,7 +70,7 @@ class Derivation:
     >>> chain = Derivation(sp.log(rate**d * sp.exp(-rate * T)), name=r"\ell")
     >>> chain.step(sp.expand_log(chain.result), "the log of a product")
     log(lambda**d*exp(-T*lambda))
-      = -T*lambda + d*log(lambda)    [the log of a product; proved]
+      = -T*lambda + d*log(lambda)    [the log of a product; equality proved]
     """
 
     def __init__(
@@ -153,7 +153,7 @@ class Derivation:
         for step, line in zip(self.steps, lines, strict=True):
             sign = r"\propto" if step.up_to == "factor" else "="
             ending = r" + \text{const}" if step.up_to == "constant" else ""
-            remark = rf"{{\small {_prose(step.reason)} \;\; \textit{{({step.basis})}}}}"
+            remark = rf"{{\small {_prose(step.reason)} \;\; \textit{{(equality {step.basis})}}}}"
             rows.append(f"{left} &{sign} {line}{ending}" + (r" \\ &\qquad " if wide else r" &&\quad ") + remark)
             left = ""
         return rows
@@ -163,7 +163,7 @@ class Derivation:
 
     def __repr__(self) -> str:
         signs = {None: "=", "constant": "= const +", "factor": "∝"}
-        lines = (f"  {signs[s.up_to]} {s.expression}    [{s.reason}; {s.basis}]" for s in self.steps)
+        lines = (f"  {signs[s.up_to]} {s.expression}    [{s.reason}; equality {s.basis}]" for s in self.steps)
         return "\n".join([str(self.start), *lines])
 
     def reveal(self) -> "Reveal":
