@@ -2,13 +2,17 @@
 
 nbgrader's test cells use the recipe in docs/instructors.md, and every student has the same numbers there. It grades
 one submission at a time, so a shorter run can time it on fewer than 300: python marking_speed.py 20
+
+Given a checkout of another version instead, it times the two in turn on 300: python marking_speed.py ../released
 """
 
+import os
 import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import nbformat
@@ -50,30 +54,46 @@ def answers(student):
     }
 
 
-def run(folder, *command):
+def run(folder, *command, checkout=None):
+    settings = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     began = perf_counter()
-    done = subprocess.run([Path(sys.executable).with_name(command[0]), *command[1:]], cwd=folder, capture_output=True)
+    done = subprocess.run(
+        [Path(sys.executable).with_name(command[0]), *command[1:]], cwd=folder, env=settings, capture_output=True
+    )
     if done.returncode:
         raise SystemExit(done.stderr.decode())
     return perf_counter() - began
 
 
-def with_clinedu(folder, size):
+def with_clinedu(folder, size, checkout=None):
+    """The time of each command, and the totals. The last two students hand in late."""
     parts = {name: f"Formula('a', 'Find it.', answer={forms[0]!r})" for name, forms in FORMULAS.items()}
     parts["rate"] = "Number('a', 'Find it.', answer=d / T)"
     for name, part in parts.items():
         (folder / f"{name}.py").write_text(QUESTION.format(name=name, part=part, assume=ASSUME))
     (folder / "set.toml").write_text(f'title = "Set"\nmode = "assessed"\nquestions = {[f"{n}.py" for n in parts]}')
-    (folder / "class.csv").write_text("\n".join(["id", *map(str, range(size))]))
-    assigning = run(folder, "clinedu", "assign", "set.toml", "class.csv", "--no-verify")
+    (folder / "class.csv").write_text("\n".join(["id", *map(str, range(size + 2))]))
+
+    def timed(*arguments):
+        return run(folder, "clinedu", *arguments, checkout=checkout)
+
+    times = {"`assign`": timed("assign", "set.toml", "class.csv", "--no-verify")}
     made = Assignment.load(folder / "set")
-    for student in range(size):
+
+    def hand_in(student, where):
         work = Work(made, folder / "set", str(student))
         for name, text in answers(student).items():
             work.type(f"{name}.a", text)
-        work.save(folder / f"in/{student}.ipynb")
-    marking = run(folder, "clinedu", "mark", "set", "in")
-    return assigning, marking, [float(row["so far"]) for row in rows(folder / "set/marks/gradebook.csv")]
+        work.save(folder / f"{where}/{student}.ipynb")
+
+    for student in range(size):
+        hand_in(student, "in")
+    times["`mark`"] = timed("mark", "set", "in")
+    hand_in(size, "late")
+    times["One late script"] = timed("mark", "set", "late")
+    hand_in(size + 1, "in")
+    times["One more, in the whole download"] = timed("mark", "set", "in")
+    return times, [float(row["so far"]) for row in rows(folder / "set/marks/gradebook.csv")][:size]
 
 
 def with_nbgrader(folder, size):
@@ -105,22 +125,39 @@ def with_nbgrader(folder, size):
         return marking, [book.find_submission("set", str(student)).score for student in range(size)]
 
 
-if __name__ == "__main__":
-    graded = int(sys.argv[1]) if len(sys.argv) > 1 else 300
+def against_checkout(checkout):
+    runs = {checkout: [], None: []}
+    for _ in range(3):
+        for which, found in runs.items():
+            with tempfile.TemporaryDirectory() as folder:
+                found.append(with_clinedu(Path(folder), 300, which))
+    assert runs[checkout][0][1] == runs[None][0][1], "the two must give the same marks"
+    table = []
+    for command in runs[None][0][0]:
+        other, ours = (median(times[command] for times, _ in found) for found in runs.values())
+        table.append(
+            {"Command": command, "That": duration(other), "This": duration(ours), "Faster": f"{other / ours:.2f}×"}
+        )
+    report(f"A class of 300 against {checkout}, by the median of three runs.", table)
+
+
+def against_nbgrader(graded):
     with tempfile.TemporaryDirectory() as folder:
         peer, scores = with_nbgrader(Path(folder), graded)
     table = []
     for size in (30, 300, 3000):
         with tempfile.TemporaryDirectory() as folder:
-            assigning, marking, totals = with_clinedu(Path(folder), size)
+            times, totals = with_clinedu(Path(folder), size)
         assert totals[:graded] == scores[:size] and len(set(totals)) > 2, "the two must give the same marks"
-        table.append(
-            {
-                "Class": f"{size:,}",
-                "`assign`": duration(assigning),
-                "`mark`": duration(marking),
-                "A submission": duration(marking / size),
-                "Against nbgrader": f"{peer / graded / (marking / size):.0f}×",
-            }
-        )
+        ratio = peer / graded / (times["`mark`"] / size)
+        shown = {command: duration(time) for command, time in times.items()}
+        table.append({"Class": f"{size:,}", **shown, "`mark` against nbgrader": f"{ratio:.0f}×"})
     report(f"Whole commands. nbgrader autograde took {duration(peer / graded)} a submission, over {graded}.", table)
+
+
+if __name__ == "__main__":
+    given = sys.argv[1] if len(sys.argv) > 1 else "300"
+    if given.isdigit():
+        against_nbgrader(int(given))
+    else:
+        against_checkout(Path(given).resolve())

@@ -1,5 +1,6 @@
 """The ``clinedu`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
 
+import io
 import json
 import math
 import subprocess
@@ -13,6 +14,7 @@ from clinedu.errors import InputError, counted
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+ASSIGNED = click.Path(exists=True, file_okay=False, path_type=Path)
 EXIT_CODES = {"right": 0, "wrong": 1, "unreadable": 3, "undecided": 4}
 
 
@@ -24,6 +26,13 @@ class Refusal(click.ClickException):
 
 class Commands(click.Group):
     """The subcommands, with bad input and unusable files turned into a plain message."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # A console that lacks a character, as Windows' does when it is redirected, shows its code instead.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -138,30 +147,97 @@ def assign(assignment: Path, class_list: Path, out: Path | None, no_verify: bool
     """Write a paper for each student, with their own numbers.
 
     ASSIGNMENT is a TOML file, and CLASS_LIST a CSV file with the columns id and name. Run this again to
-    add students or to mend a question. Nobody's numbers change.
+    add students or to mend a question. Nobody's numbers change, and no mark does unless you agree.
     """
     from clinedu import classroom
 
     out = out or assignment.with_suffix("")
-    made = classroom.assign(assignment, class_list, out, verify=not no_verify)
+    ask = _ask_to_remark if sys.stdin.isatty() else False
+    made = classroom.assign(assignment, class_list, out, verify=not no_verify, remark=ask, tell=click.echo)
     click.echo(
         f"Wrote {counted(len(made.students), f'{made.plan.mode} paper')} of {sum(made.worth.values()):g} marks.\n"
         f"Hand out {out / 'notebooks'}, or print {out / 'papers'}. The rest of {out} holds the answers."
     )
 
 
+def _ask_to_remark(differences: str) -> bool:
+    click.echo(differences)
+    try:
+        return click.confirm("Make these changes?")
+    except click.Abort:  # nobody is there to answer
+        click.echo()
+        return False
+
+
 @main.command()
-@click.argument("assignment", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("assignment", type=ASSIGNED)
 @click.argument("submissions", nargs=-1, type=click.Path(exists=True, path_type=Path))
-def mark(assignment: Path, submissions: tuple[Path, ...]) -> None:
+@click.option("--review", multiple=True, type=FILE, help="Also take up this copy of review.csv, such as a colleague's.")
+def mark(assignment: Path, submissions: tuple[Path, ...], review: tuple[Path, ...]) -> None:
     """Mark a class, without running any student's code.
 
     ASSIGNMENT is the folder that assign wrote, and SUBMISSIONS are folders or zips. Enter your own marks in
-    ASSIGNMENT/marks/review.csv, and run this again to take them up.
+    ASSIGNMENT/marks/review.csv, and run this again to take them up. Only what is new is marked.
     """
     from clinedu import classroom
 
-    click.echo(repr(classroom.mark(assignment, submissions)))
+    classroom.mark(assignment, submissions, review=review, tell=click.echo)
+
+
+@main.command()
+@click.argument("assignment", type=ASSIGNED)
+@click.argument("questions", nargs=-1)
+@click.option("--yes", is_flag=True, help="Make the changes without asking.")
+def remark(assignment: Path, questions: tuple[str, ...], yes: bool) -> None:
+    """Show what marking afresh would change, and offer to do it.
+
+    Use this after mending a question or upgrading clinedu. It covers the QUESTIONS that you name, or all.
+    """
+    from clinedu import classroom
+
+    classroom.remark(assignment, questions, accept=yes or _ask_to_remark, tell=click.echo)
+
+
+@main.command()
+@click.argument("assignment", type=ASSIGNED)
+@click.argument("id", required=False)
+@click.option("--save", type=FOLDER, help="Write the listed files into this folder, as they were received.")
+def files(assignment: Path, id: str | None, save: Path | None) -> None:
+    """List the files received from a class, or from one student."""
+    from clinedu import classroom
+
+    click.echo("\n".join(classroom.files(assignment, id, save=save)) or "There are no files.")
+
+
+@main.command()
+@click.argument("assignment", type=ASSIGNED)
+@click.argument("numbers", nargs=-1, required=True, type=int)
+@click.option("--for", "id", metavar="ID", help="Whose work it is, where that is in doubt.")
+@click.option("--ignore", is_flag=True, help="Leave the marks as they are, and stop these files waiting.")
+def choose(assignment: Path, numbers: tuple[int, ...], id: str | None, ignore: bool) -> None:
+    """Say which of a student's files counts.
+
+    NUMBERS are those that mark and files show. With several, each part comes from the last that answers it.
+    """
+    from clinedu import classroom
+
+    classroom.choose(assignment, numbers, student=id, ignore=ignore, tell=click.echo)
+
+
+@main.command()
+@click.argument("assignment", type=ASSIGNED)
+@click.argument("id")
+@click.option("--id", "new_id", metavar="NEW", help="Correct their id.")
+@click.option("--name", help="Change their name.")
+@click.option("--drop/--restore", default=None, help="Take them out of the class, or put them back.")
+def student(assignment: Path, id: str, new_id: str | None, name: str | None, drop: bool | None) -> None:
+    """Rename, re-key, drop or restore a student.
+
+    Their numbers, files and marks are kept. To add a student, run assign again with a longer class list.
+    """
+    from clinedu import classroom
+
+    classroom.change_student(assignment, id, new_id=new_id, name=name, drop=drop, tell=click.echo)
 
 
 @main.command()

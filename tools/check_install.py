@@ -56,6 +56,8 @@ with tempfile.TemporaryDirectory(prefix="clinedu é ") as name:
     run(programs / "clinedu", "assign", "week.toml", "class.csv")
     run(programs / "python", "-c", USE)
     run(programs / "clinedu", "mark", "week", "handed in")
+    run(programs / "clinedu", "student", "week", "7", "--name", "Zoë Adler")
+    run(programs / "clinedu", "remark", "week", "--yes")
     run(programs / "clinedu", "slides", "5")
     run(programs / "jupyter", "execute", "my course/notebooks/00-start.ipynb")
     assert '"1","1","5"' in (folder / "week/marks/gradebook.csv").read_text(encoding="utf-8")

@@ -1,3 +1,9 @@
-from .batch import mark as mark
-from .handouts import assign as assign
+from .commands import (
+    assign as assign,
+    change_student as change_student,
+    choose as choose,
+    files as files,
+    mark as mark,
+    remark as remark,
+)
 from .paper import Paper as Paper

@@ -1,27 +1,33 @@
-"""The record of what was set: the questions' own text, and the numbers that each student drew."""
+"""What was set: the questions' own text, and the numbers that each student drew."""
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from clinedu.classroom.plan import Plan
-from clinedu.documents.storage import Damaged, load_versioned, save_versioned
+from clinedu.documents.storage import Damaged, load_versioned
 from clinedu.errors import InputError
 from clinedu.exercises.catalogue import Source
 from clinedu.exercises.question import Question
 
-FORMAT = 1
-RECORD = "assignment.json"
+FORMAT = 2
+SETTING = "assignment.json"
 CODE = r"paper-[0-9a-f]{12}"
 
 
-def _digest(*content: Any) -> str:
+def digest(*content: Any) -> str:
+    """Text that identifies plain values."""
     return sha256(json.dumps(content).encode()).hexdigest()
+
+
+def unpadded(id: str) -> str:
+    """An id as it may come back from a spreadsheet, which drops leading zeros."""
+    return id.casefold().lstrip("0")
 
 
 @dataclass(frozen=True)
@@ -32,70 +38,109 @@ class Student:
     name: str
     code: str
     values: dict[str, dict[str, Any]]
+    former_ids: list[str] = field(default_factory=list)
+    former_names: list[str] = field(default_factory=list)
+    dropped: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})" if self.name else self.id
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Assignment:
-    """A plan, and everyone who has been given a paper from it."""
+    """A plan, and `everyone` who has been given a paper from it. `worth` is the marks of each QUESTION.PART."""
 
     plan: Plan
-    students: list[Student]
+    everyone: list[Student]
+    worth: dict[str, float]
 
     @classmethod
-    def drawn(cls, plan: Plan, names: Mapping[str, str], earlier: "Assignment | None" = None) -> "Assignment":
-        """Draw numbers for each student. Anyone who has a paper from `earlier` keeps it, on the list or not."""
-        kept = {student.id.casefold(): student for student in earlier.students} if earlier else {}
-        students = []
-        for id, name in names.items():
-            if old := kept.pop(id.casefold(), None):
-                students.append(Student(id, name, old.code, old.values))
-                continue
-            values = {s.id: s.draw(int(_digest(plan.seed, plan.title, plan.mode, id, s.id), 16)) for s in plan.sources}
-            code = _digest(plan.title, plan.mode, id, values, [source.version for source in plan.sources])
-            students.append(Student(id, name, f"paper-{code[:12]}", values))
-        return cls(plan, students + list(kept.values()))
+    def of(cls, plan: Plan, everyone: list[Student]) -> "Assignment":
+        """The assignment, with the marks that its questions carry."""
+        return cls(plan, everyone, worth_of(cls(plan, everyone, {}).questions(everyone[0])))
 
-    def save(self, folder: Path) -> None:
-        """Write the record."""
+    def __repr__(self) -> str:
+        return f"{self.plan.title}, set for {len(self.students):,}"
+
+    def to_json(self) -> bytes:
+        """The content of assignment.json."""
         plan = self.plan
-        settings = {key: getattr(plan, key) for key in ("title", "mode", "instructions", "seed", "marks")}
-        questions = [{"id": source.id, "source": source.text} for source in plan.sources]
-        save_versioned(
-            folder / RECORD, FORMAT, settings | {"questions": questions, "students": list(map(asdict, self.students))}
-        )
+        content = {key: getattr(plan, key) for key in ("title", "mode", "instructions", "seed", "marks")}
+        content["questions"] = [{"id": source.id, "source": source.text} for source in plan.sources]
+        content |= {"worth": self.worth, "students": list(map(vars, self.everyone))}
+        return json.dumps({"format": FORMAT, **content}, separators=(",", ":")).encode()
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Assignment":
+        """The inverse of `to_json`. Format 1 has no `worth`."""
+        sources = [Source(question["id"], question["source"]) for question in saved["questions"]]
+        plan = Plan(saved["title"], saved["mode"], saved["instructions"], saved["seed"], sources, saved["marks"])
+        return cls(plan, [Student(**student) for student in saved["students"]], saved.get("worth", {}))
 
     @classmethod
     def load(cls, folder: Path) -> "Assignment":
-        """Read the record. Its questions are Python, so open only your own."""
-        if not (folder / RECORD).is_file():
-            raise InputError(f"{folder} has no {RECORD}. Name the folder that clinedu assign wrote.")
-        saved = load_versioned(folder / RECORD, FORMAT)
+        """Read assignment.json. Its questions are Python, so open only your own."""
         try:
-            sources = [Source(question["id"], question["source"]) for question in saved.pop("questions")]
-            students = [Student(**student) for student in saved.pop("students")]
-            return cls(Plan(sources=sources, **saved), students)
+            return cls.from_json(load_versioned(folder / SETTING, FORMAT))
         except (KeyError, TypeError):
-            raise Damaged(f"{folder / RECORD} is damaged, or was not written by clinedu.") from None
+            raise Damaged(f"{folder / SETTING} is damaged, or was not written by clinedu.") from None
 
     @cached_property
-    def _built(self) -> dict[str, tuple[dict[str, Any], Question]]:
-        return {}
+    def students(self) -> list[Student]:
+        """Everyone who has not been dropped."""
+        return [student for student in self.everyone if not student.dropped]
+
+    @cached_property
+    def by_code(self) -> dict[str, Student]:
+        """Everyone, by paper code."""
+        return {student.code: student for student in self.everyone}
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Student]]:
+        found: dict[str, list[Student]] = {}
+        for student in self.everyone:
+            for id in {unpadded(id) for id in (student.id, *student.former_ids)}:
+                found.setdefault(id, []).append(student)
+        return found
+
+    def called(self, id: str) -> list[Student]:
+        """Whoever has this id or had it, with or without leading zeros."""
+        return self._by_id.get(unpadded(id), [])
+
+    def student(self, id: str) -> Student:
+        """The one student whom an id means."""
+        found = [student for student in self.called(id) if student.id.casefold() == id.casefold()] or self.called(id)
+        if len(found) > 1:
+            raise InputError(f"the id {id!r} could be {' or '.join(map(str, found))}. Give it in full.")
+        if not found:
+            raise InputError(f"no student has the id {id!r}.")
+        return found[0]
+
+    @cached_property
+    def _build(self) -> Callable[[Source, str], Question]:
+        marks = self.plan.marks
+        return lru_cache(2000)(lambda source, values: source.build(json.loads(values), marks.get(source.id)))
+
+    def question(self, source: Source, student: Student) -> Question:
+        """One question with this student's numbers."""
+        return self._build(source, json.dumps(student.values[source.id]))
 
     def questions(self, student: Student) -> list[Question]:
         """The questions with this student's numbers."""
-        for source in self.plan.sources:
-            values = student.values[source.id]
-            if source.id not in self._built or self._built[source.id][0] != values:
-                self._built[source.id] = values, source.build(values, self.plan.marks.get(source.id))
-        return [self._built[source.id][1] for source in self.plan.sources]
+        return [self.question(source, student) for source in self.plan.sources]
 
     @cached_property
-    def worth(self) -> dict[str, float]:
-        """The marks of each part, keyed QUESTION.PART."""
-        return worth_of(self.questions(self.students[0]))
+    def parts(self) -> dict[str, list[str]]:
+        """Each question's parts in order, as QUESTION.PART."""
+        return {s.id: [key for key in self.worth if key.partition(".")[0] == s.id] for s in self.plan.sources}
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """For each question, a digest that changes when it is mended or its marks are changed."""
+        return {
+            source.id: digest(source.text, [float(self.worth[key]) for key in self.parts[source.id]])[:16]
+            for source in self.plan.sources
+        }
 
     @cached_property
     def file_names(self) -> dict[str, str]:
@@ -111,4 +156,4 @@ class Assignment:
 
 def worth_of(questions: list[Question]) -> dict[str, float]:
     """The marks of each part of these questions, keyed QUESTION.PART."""
-    return {f"{q.id}.{label}": part.marks for q in questions for label, part in q.parts.items()}
+    return {f"{q.id}.{label}": float(part.marks) for q in questions for label, part in q.parts.items()}

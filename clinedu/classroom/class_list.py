@@ -18,7 +18,9 @@ _FIRST, _LAST = "firstname givenname forename first".split(), "lastname surname 
 def read_class(path: Path) -> dict[str, str]:
     """Each student's name, by identifier. An identifier is text, so it keeps any leading zeros."""
     wanted = "a column headed id (or student number, candidate number, username or email), and may have one headed name"
-    rows = spreadsheets.read(path, lambda header: bool(set(header) & set(_IDS)), wanted)
+    rows = spreadsheets.parse(
+        spreadsheets.text_of(path), path, lambda header: bool(set(header) & set(_IDS)), wanted
+    ).rows
     if not 0 < len(rows) <= MOST_STUDENTS:
         raise InputError(f"{path} must list from 1 to {MOST_STUDENTS:,} students; it has {len(rows):,}.")
 
@@ -31,16 +33,21 @@ def read_class(path: Path) -> dict[str, str]:
     seen: dict[str, int] = {}
     for number, row in rows:
         id, name = row[key] if key else "", " ".join(" ".join(row[name] for name in naming).split())
-        fault = ""
-        if not re.search(r"\w", id):
-            fault = "there is no identifier. Give one, or delete the row"
-        elif len(id) > 100 or len(name) > 200 or not id.isprintable():
-            fault = "the identifier or the name runs on too long. Look for an unclosed quotation mark"
-        elif re.fullmatch(r"\d[.,]\d+E\+\d+", id, re.IGNORECASE):
-            fault = f"the spreadsheet has rounded the identifier to {id}. Format that column as text, and save again"
-        elif seen.setdefault(id.casefold(), number) != number:
+        fault = fault_in(id, name)
+        if not fault and seen.setdefault(id.casefold(), number) != number:
             fault = f"{id} is also in row {seen[id.casefold()]}. Each student needs an identifier of their own"
         if fault:
             raise InputError(f"{path}, row {number}: {fault}.")
         students[id] = name
     return students
+
+
+def fault_in(id: str, name: str) -> str:
+    """What makes this identifier or name unusable, if anything does."""
+    if not re.search(r"\w", id):
+        return "there is no identifier. Give one, or delete the row"
+    if len(id) > 100 or len(name) > 200 or not id.isprintable():
+        return "the identifier or the name runs on too long. Look for an unclosed quotation mark"
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", id, re.IGNORECASE):
+        return f"the spreadsheet has rounded the identifier to {id}. Format that column as text, and save again"
+    return ""

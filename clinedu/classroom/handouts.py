@@ -1,59 +1,51 @@
-"""``clinedu assign``: each student's notebook, paper and solutions, and the mark scheme."""
+"""Each student's notebook, paper and solutions, and the mark scheme."""
 
 import json
 import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from tqdm import tqdm
-
-from clinedu.classroom import submissions
-from clinedu.classroom.assignment import RECORD, Assignment, Student, worth_of
-from clinedu.classroom.class_list import read_class
-from clinedu.classroom.plan import Plan, read_plan
+from clinedu.classroom import scripts, submissions
+from clinedu.classroom.assignment import Student, worth_of
+from clinedu.classroom.book import Book
+from clinedu.classroom.marking import with_progress
+from clinedu.classroom.plan import Plan
+from clinedu.classroom.record import Handout, fingerprint
 from clinedu.classroom.rendering import write_page
 from clinedu.documents.notebooks import markdown, notebook
 from clinedu.documents.storage import set_aside
 from clinedu.errors import InputError
-from clinedu.exercises import verification
 from clinedu.exercises.question import Question
 from clinedu.exercises.sheet import printed
 from clinedu.exercises.sheet_files import TYPING, practice_cells, question_cells, setup_cell
 
+SCHEME = "mark-scheme.html"
+FOLDERS = {"notebooks": ".ipynb", "papers": ".html", "solutions": ".html"}
 ASSESSED = (
     f"Run the next cell first. {TYPING} You will see how your answer was read, and no verdict. Only the text in the "
     "answer cells is marked, so keep the first line of each. Save this notebook, and hand it in."
 )
 
 
-def assign(
-    assignment: str | Path, class_list: str | Path, out: str | Path | None = None, *, verify: bool = True,
-    progress: bool = True,
-) -> Assignment:  # fmt: skip
-    """Write a paper for each student into `out`, by default a folder named after the assignment file.
-
-    Run again, it adds any new students and takes up mended question files. Nobody's numbers change.
-    With `verify`, your own question files must first pass the checks of ``clinedu verify``.
-    """
-    folder = Path(out) if out else Path(assignment).with_suffix("")
-    plan, names = read_plan(Path(assignment)), read_class(Path(class_list))
-    own = [source for source in plan.sources if verify and not source.topic]
-    if faults := [fault for source in own for fault in verification.verify(source, seeds=5)]:
-        raise InputError("\n".join(faults))
-    made = Assignment.drawn(plan, names, _earlier(folder, plan))
-    made.save(folder)  # first, so that no paper is ever without its record
+def draft(book: Book, drafts: Path) -> None:
+    """Write every handout into a scratch folder, so that a question which fails for someone changes nothing."""
+    made, plan = book.made, book.made.plan
     total = sum(made.worth.values())
     answers: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    for student in tqdm(made.students, desc="Papers", delay=2, leave=False, disable=not progress):
+    (drafts / "notebooks").mkdir()
+    for student in with_progress(book, made.students, "Papers"):
         questions, name = made.questions(student), made.file_names[student.code]
         if worth_of(questions) != made.worth:
             raise InputError(f"The parts and their marks must be the same for every draw, but {student}'s differ.")
         content = {"plan": plan, "student": student, "questions": questions, "total": total}
-        write_page(folder / "papers" / f"{name}.html", "paper", plan.title, solutions=False, **content)
+        write_page(drafts / "papers" / f"{name}.html", "paper", plan.title, solutions=False, **content)
         write_page(
-            folder / "solutions" / f"{name}.html", "paper", f"{plan.title}: solutions", solutions=True, **content
+            drafts / "solutions" / f"{name}.html", "paper", f"{plan.title}: solutions", solutions=True, **content
         )
-        _write_notebook(folder / "notebooks" / f"{name}.ipynb", _notebook(plan, student, questions, total))
+        handout = _notebook(plan, student, questions, total).encode()
+        (drafts / "notebooks" / f"{name}.ipynb").write_bytes(handout)
+        note_handout(book, student, handout)
         for question in questions:
             for label, part in question.parts.items():
                 answers[question.id][label][str(student)] = part.typed(part.answer)
@@ -63,36 +55,44 @@ def assign(
     }
     first = made.students[0]
     write_page(
-        folder / "mark-scheme.html", "scheme", f"{plan.title}: mark scheme", total=total,
+        drafts / SCHEME, "scheme", f"{plan.title}: mark scheme", total=total,
         student=first, students=list(map(str, made.students)), questions=made.questions(first), varying=varying,
     )  # fmt: skip
-    return made
 
 
-def _earlier(folder: Path, plan: Plan) -> Assignment | None:
-    """What this folder already holds, provided that papers handed out from it can still be marked."""
-    if not (folder / RECORD).exists():
-        if any((folder / name).exists() for name in ("papers", "solutions", "notebooks", "mark-scheme.html")):
-            raise InputError(
-                f"{folder} holds files that could be overwritten. Move them, or name a new folder with --out."
-            )
-        return None
-    earlier = Assignment.load(folder)
-    before, now = ((p.seed, p.mode, sorted((s.id, s.version) for s in p.sources)) for p in (earlier.plan, plan))
-    if before != now:
-        raise InputError(
-            f"{folder} holds papers with other questions, versions, mode or seed, which could then not be marked. "
-            "Name a new folder with --out or, if none were handed out, delete this one."
-        )
-    return earlier
+def publish(book: Book, drafts: Path) -> None:
+    """Put the drafts in place of the earlier handouts. A notebook that someone has changed is kept, renamed."""
+    names = dict.fromkeys(book.made.file_names.values(), "")
+    ours = {handout.content for handout in book.record.all(Handout)}
+    for folder in FOLDERS:
+        (book.folder / folder).mkdir(exist_ok=True)
+    # Those who are gone come first, since a file system may not tell "ben" from "Ben".
+    for name in [*book.record.shown("handouts").keys() - names.keys(), *names]:
+        for folder, ending in FOLDERS.items():
+            path = book.folder / folder / f"{name}{ending}"
+            if folder == "notebooks" and path.exists() and fingerprint(path.read_bytes()) not in ours:
+                book.notices.append(f"Kept {path.name}, which was changed, as {set_aside(path, 'answered').name}.")
+            if name in names:
+                shutil.move(drafts / folder / path.name, path)
+            else:
+                path.unlink(missing_ok=True)
+    shutil.move(drafts / SCHEME, book.folder / SCHEME)
+    book.record.show("handouts", names)
 
 
-def _write_notebook(path: Path, text: str) -> None:
-    """Write a notebook. One that someone has typed answers in is kept, under another name."""
-    path.parent.mkdir(exist_ok=True)
-    if path.exists() and any(any(texts) for file in submissions.read_all(path) for texts in file.answers.values()):
-        set_aside(path, "answered")
-    path.write_text(text, encoding="utf-8")
+def note_handout(book: Book, student: Student, content: bytes) -> None:
+    """Record a notebook as one that this student may have been given."""
+    if not book.record.all(Handout, paper=student.code, content=fingerprint(content)):
+        book.record.add(Handout, paper=student.code, content=book.record.keep(content))
+
+
+def printed_lines(book: Book, student: Student) -> set[str]:
+    """Every line of every notebook that was written for a student. Any other line in their file was typed."""
+    made = book.made
+    contents = [book.record.content(handout.content) for handout in book.record.all(Handout, paper=student.code)]
+    contents = contents or [_notebook(made.plan, student, made.questions(student), sum(made.worth.values())).encode()]
+    notebooks = (submissions.opened(submissions.Upload("", content)) for content in contents)
+    return scripts.lines_of(source for each in notebooks for source in each.sources)
 
 
 def _literal(text: str) -> str:

@@ -1,101 +1,111 @@
-"""One student's marks, worked out afresh from the text of their answer cells."""
+"""The machine's marks. An answer is judged once, and again only when the instructor asks."""
 
-from dataclasses import dataclass, field, replace
+import json
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
 
 from clinedu.checker.feedback.verdict import Verdict
-from clinedu.checker.reading.reading import uncommented
-from clinedu.classroom.submissions import LONGEST_ANSWER, Submission
+from clinedu.classroom.assignment import Student
+from clinedu.classroom.book import Book, context_of
+from clinedu.classroom.record import Judgement, this_version
+from clinedu.classroom.scripts import Script
 from clinedu.exercises.attempt import Attempt
 from clinedu.exercises.part import Part
 from clinedu.exercises.question import Question
 
 _BY_HAND = {"written": "A written answer.", "function": "A Python function, which is never run."}
+# No earlier answer can alter these.
+_SELF_CONTAINED = ("right", "blank", "missing", *_BY_HAND)
 
 
-@dataclass
-class Script:
-    """All that one student handed in, in the form in which it is stored.
-
-    `answers` and `nearby` are as in `Submission`, with repeats dropped. `faults` names files that could not be read.
-    """
-
-    files: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-    answers: dict[str, list[str]] = field(default_factory=dict)
-    nearby: dict[str, str] = field(default_factory=dict)
-
-    def add(self, submission: Submission) -> None:
-        """Take in one of the student's files."""
-        if submission.fault:
-            self.faults.append(f"{submission.name}: {submission.fault}")
-            return
-        self.files.append(submission.name)
-        self.nearby |= submission.nearby
-        for key, texts in submission.answers.items():
-            self.answers[key] = list(dict.fromkeys(filter(None, [*self.answers.get(key, []), *texts])))[:10]
-
-    def text(self, key: str) -> str:
-        """What was typed for a part, for a person to read."""
-        texts = self.answers.get(key.casefold())
-        return "\n--- or ---\n".join(texts)[:LONGEST_ANSWER] if texts else self.nearby.get(key.casefold(), "")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One part's result.
-
-    Attributes
-    ----------
-    earned
-        None where it has not been marked, which is not the same as 0.
-    why
-        The reason that it is on the instructor's list, if it is.
-    """
+class Result(NamedTuple):
+    """What the machine makes of one part. Where `earned` is None, `why` tells a person the reason."""
 
     state: str
     earned: float | None = None
     verdict: Verdict | None = None
     why: str = ""
-    comment: str = ""
-
-    def decided(self, earned: float | None, comment: str) -> "Outcome":
-        """With the instructor's mark, if they gave one, and their comment."""
-        if earned is None:
-            return replace(self, comment=comment)
-        return replace(self, state="instructor", earned=earned, comment=comment)
 
 
-def marked(questions: list[Question], script: Script | None) -> dict[str, Outcome]:
-    """The outcome of each part, keyed QUESTION.PART."""
-    outcomes: dict[str, Outcome] = {}
-    for question in questions:
-        attempt = Attempt(question)
-        for label, part in question.parts.items():
-            key = f"{question.id}.{label}"
-            if script is None or not script.files:
-                outcomes[key] = Outcome("absent", why="The file cannot be read." if script else "")
-                continue
-            outcome = _outcome(attempt, part, script.answers.get(key.casefold()), key.casefold() in script.nearby)
-            open_needs = [need for need in part.needs if outcomes[f"{question.id}.{need}"].earned is None]
-            if outcome.state == "wrong" and open_needs:
-                why = f"It is not the expected answer, but may follow from part {open_needs[0]}, which is not marked."
-                outcome = Outcome("undecided", verdict=outcome.verdict, why=why)
-            outcomes[key] = outcome
-    return outcomes
+def with_progress(book: Book, students: Iterable[Student], doing: str) -> Iterable[Student]:
+    """The students, with a progress bar if they take long."""
+    return tqdm(students, desc=doing, delay=2, leave=False, disable=not book.progress)
 
 
-def _outcome(attempt: Attempt, part: Part, texts: list[str] | None, nearby: bool) -> Outcome:
+def judge_new(book: Book, students: Iterable[Student]) -> None:
+    """Judge those of these students' answers that have no verdict yet."""
+    for student in with_progress(book, students, "Marking"):
+        row = book.row(student)
+        if row.script:
+            unjudged = [key for key, outcome in row.outcomes.items() if not outcome.judgement]
+            for judgement in judged(book, student, row.script, unjudged):
+                book.record.add(Judgement, **judgement)
+
+
+def judged(book: Book, student: Student, script: Script, wanted: Collection[str]) -> Iterator[dict[str, Any]]:
+    """The fields of a fresh `Judgement` for each of the `wanted` parts."""
+    for source in book.made.plan.sources:
+        keys = book.made.parts[source.id]
+        if not any(key in wanted for key in keys):
+            continue
+        results = _results(book.made.question(source, student), script)
+        for position, key in enumerate(keys):
+            if key in wanted:
+                state, earned, verdict, why = results.get(key, Result("missing", why="The question has no such part."))
+                yield {
+                    "paper": student.code,
+                    "part": key,
+                    "answer": script.cell_id(key),
+                    "context": "" if state in _SELF_CONTAINED else context_of(script, keys[:position]),
+                    "accepted": "",
+                    "state": state,
+                    "earned": None if earned is None else float(earned),
+                    "out_of": book.made.worth[key],
+                    "why": why,
+                    "verdict": _stored(verdict),
+                    "question": book.made.texts[source.id],
+                    "version": this_version(),
+                    "remarking": False,
+                }
+
+
+def _stored(verdict: Verdict | None) -> str:
+    if verdict is None:
+        return ""
+    return json.dumps({name: value for name, value in vars(verdict).items() if isinstance(value, str | int | float)})
+
+
+def _results(question: Question, script: Script) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    attempt = Attempt(question)
+    for label, part in question.parts.items():
+        key = f"{question.id}.{label}"
+        result = _result(attempt, part, script.texts(key))
+        open_needs = [need for need in part.needs if results[f"{question.id}.{need}"].earned is None]
+        if open_needs and result.state != "blank" and result.earned is not None and result.earned < part.marks:
+            why = f"It is not the expected answer, but may follow from part {open_needs[0]}, which is not marked."
+            result = Result("undecided", verdict=result.verdict, why=why)
+        results[key] = result
+    return results
+
+
+def _result(attempt: Attempt, part: Part, texts: list[str] | None) -> Result:
     if texts is None:
-        return Outcome("missing", why="Its answer cell is missing.")
-    if not texts and nearby:
-        return Outcome("missing", why="Its answer cell is blank, but something is typed under it.")
+        return Result("missing", why="Its answer cell is missing.")
     if not texts:
-        return Outcome("blank", 0, Verdict("blank", ""))
+        return Result("blank", 0, Verdict("blank", ""))
     if part.kind in _BY_HAND:
-        return Outcome(part.kind, why=_BY_HAND[part.kind])
-    texts = [text for text in texts if uncommented(text).strip()] or texts  # an earlier try may be commented out
+        return Result(part.kind, why=_BY_HAND[part.kind])
+    texts = [text for text in texts if not _commented_out(text)] or texts
     if len(texts) > 1 and len({part.reader.preview(text).read_as or text for text in texts}) > 1:
         verdicts = ", ".join(part.check(text).status for text in texts)
-        return Outcome("conflicting", why=f"There are {len(texts)} different answers. In order, they are: {verdicts}.")
+        return Result("conflicting", why=f"There are {len(texts)} different answers. In order, they are: {verdicts}.")
     mark = attempt.answer(part.label, texts[0])
-    return Outcome(mark.state, mark.earned, mark.verdict, mark.verdict.message if mark.earned is None else "")
+    why = (mark.verdict.message or "The checker did not decide this.") if mark.earned is None else ""
+    return Result(mark.state, mark.earned, mark.verdict, why)
+
+
+def _commented_out(text: str) -> bool:
+    return all(line.lstrip().startswith("#") for line in text.splitlines() if line.strip())

@@ -1,6 +1,5 @@
 """A class in which each student does one of the things that students do."""
 
-import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -105,7 +104,7 @@ def test_each_student_gets_the_right_outcome(home, handed_in):
         assert words in remarks
     assert "MACOSX" not in remarks and not (handed_in / "ran").exists()
     after = {path: path.read_bytes() for path in home.parent.rglob("*") if path.is_file() and "marks" not in path.parts}
-    assert after == before
+    assert {path.name for path in after if after[path] != before.get(path)} == {"record.sqlite"}
 
 
 def test_feedback_and_report_explain_the_marks(home):
@@ -120,6 +119,7 @@ def test_a_folder_gives_the_same_marks_as_its_zip(home):
     classroom.mark(home / "week-3", home / "download.zip")
     from_zip = {id: row["so far"] for id, row in gradebook(home).items()}
     shutil.rmtree(home / "week-3/marks")
+    (home / "week-3/record.sqlite").unlink()
     with zipfile.ZipFile(home / "download.zip") as archive:
         archive.extractall(home / "folder")
     classroom.mark(home / "week-3", home / "folder")
@@ -198,26 +198,6 @@ def test_names_and_answers_stay_text(tmp_path):
     assert not any("<script" in path.read_text(encoding="utf-8") for path in written)
     table = rows(tmp_path / "week-3/marks/review.csv") + rows(tmp_path / "week-3/marks/gradebook.csv")
     assert table[0]["answer"] == "'=1+<script>" and not any(c.startswith("=") for row in table for c in row.values())
-
-
-def test_format_1_opens_whole(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "week-3")
-    report = classroom.mark(tmp_path / "week-3")
-    assert [(str(row.student), row.so_far) for row in report.rows] == [
-        ("Zoë Adler (0042)", 7),
-        ("Ben Okafor (0107)", 8.5),
-    ]
-    assert report.rows[1].outcomes[ESTIMATE].comment == "Close the bracket."
-
-
-@pytest.mark.parametrize("name", ["assignment.json", "marks/marks.json"])
-def test_a_later_format_is_refused_and_left_alone(home, name):
-    classroom.mark(home / "week-3", home / "download.zip")
-    path = home / "week-3" / name
-    path.write_text(later := json.dumps(json.loads(path.read_bytes()) | {"format": 2}))
-    with pytest.raises(InputError, match="Upgrade"):
-        classroom.mark(home / "week-3")
-    assert path.read_text() == later
 
 
 def test_no_line_of_a_written_answer_is_lost(tmp_path):
