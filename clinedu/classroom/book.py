@@ -184,6 +184,8 @@ def _by_machine(script: Script, key: str, judgement: Judgement | None) -> Outcom
         outcome.why = f"The answer cell earns {judgement.earned:g}, but something else is typed {where}."
         if judgement.accepted != digest(script.notes_id)[:20]:
             outcome.state, outcome.earned = "unmarked text", None
+        else:
+            outcome.why += " The mark was given before clinedu was upgraded, and stands unless you enter another."
     return outcome
 
 

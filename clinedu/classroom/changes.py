@@ -8,6 +8,7 @@ from clinedu.classroom.book import NOT_MARKED, Book, Row
 from clinedu.classroom.record import Change
 
 DROPPED = "dropped"
+CARRIED = "carried over from format 1"
 
 
 def marks_in(row: Row) -> dict[str, list[Any]]:
@@ -46,7 +47,7 @@ def note_changes(book: Book, rows: Iterable[Row]) -> None:
 def untold(book: Book) -> list[Change]:
     """The changes that no command has reported yet, which include those of one that was killed."""
     told = int(book.record.shown("console").get("change", 0))
-    return [change for change in book.record.all(Change) if change.number > told]
+    return [change for change in book.record.all(Change) if change.number > told and change.why != CARRIED]
 
 
 def note_told(book: Book) -> None:

@@ -175,7 +175,7 @@ def choose(
     if ignore and student:
         raise InputError("A file is either ignored or given to a student. Leave out one of the two.")
     with open_book(Path(assignment), "choose") as book:
-        chosen = intake.numbered(book, [numbers] if isinstance(numbers, int) else list(dict.fromkeys(numbers)))
+        chosen = intake.numbered(book, [numbers] if isinstance(numbers, int) else numbers)
         if not chosen:
             raise InputError("Give the number of a file.")
         take_up_lists(book)

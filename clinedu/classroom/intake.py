@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from clinedu.classroom import scripts, submissions
@@ -17,7 +17,7 @@ from clinedu.classroom.scripts import Script
 from clinedu.classroom.submissions import Notebook, Upload
 from clinedu.errors import InputError, counted, listing
 
-CLOCK_ERROR = 5  # seconds: a zip rounds the times of its files
+MOST_NAMESAKES = 3
 LONG_ANSWER = 200  # characters
 
 
@@ -27,7 +27,7 @@ def take_in(book: Book, paths: Iterable[Path]) -> None:
     earlier: dict[str, list[File]] = defaultdict(list)
     for file in record.all(File):
         earlier[file.content].append(file)
-    arrived: dict[str, dict[tuple[str, str], File]] = defaultdict(dict)
+    new: list[File] = []
     repeats = own = 0
     for path in paths:
         ours = path.resolve().is_relative_to((book.folder / "notebooks").resolve())
@@ -44,9 +44,11 @@ def take_in(book: Book, paths: Iterable[Path]) -> None:
             elif upload.content and seen and owner.named in ("", *(file.named for file in seen)):
                 repeats += 1
             else:  # new, or an old file that is now handed in under another student's name
-                file = _described(book, upload, notebook, owner, script)
-                arrived[owner.paper].setdefault((file.content if upload.content else file.name, file.named), file)
-    again = {file.name for files in arrived.values() for file in files.values()}
+                new.append(_described(book, upload, notebook, owner, script))
+    arrived: dict[str, dict[tuple[str, str], File]] = defaultdict(dict)
+    for file in _without_coincidences(book, owners, new):
+        arrived[file.paper].setdefault((file.name if file.fault else file.content, file.named), file)
+    again = {file.name for file in new}
     _settle(book, [file for file in book.waiting(content="") if file.name in again])  # format 1 kept only their names
     counting = [paper for paper, files in arrived.items() if _weigh(book, paper, list(files.values()))]
     judge_new(book, [book.made.by_code[paper] for paper in counting])
@@ -69,6 +71,18 @@ def _described(book: Book, upload: Upload, notebook: Notebook, owner: Owner, scr
     content, typed = book.record.keep(upload.content), script.to_json() if script else ""
     doubt = notebook.fault or owner.doubt
     return File(0, 0, owner.paper, owner.named, upload.name, content, upload.saved, notebook.fault, typed, doubt)
+
+
+def _without_coincidences(book: Book, owners: Owners, files: list[File]) -> Iterator[File]:
+    """The files, less any doubt from an id that is in many students' file names, as a year or a course number is."""
+    named = Counter(named for named, _ in {(file.named, file.paper) for file in files if file.named and file.paper})
+    common = {code for code, count in named.items() if count > MOST_NAMESAKES}
+    for file in files:
+        if file.paper and file.named in common:
+            notebook = submissions.opened(Upload(file.name, book.record.content(file.content)))
+            owner = owners.of(file.name, notebook, despite=common)
+            file = file._replace(named=owner.named, doubt=file.fault or owner.doubt)
+        yield file
 
 
 def _weigh(book: Book, paper: str, files: list[File]) -> bool:
@@ -100,16 +114,21 @@ def _verdict_on(book: Book, now: Row, files: list[File], script: Script) -> tupl
         return False, "It is the notebook as it was handed out, with nothing typed in it."
     if not now.script or now.script.blank:
         return True, several
-    counted_now = [file for file in book.record.all(File, paper=now.student.code) if file.number in now.files]
+    present = numbered(book, now.files)
+    carried = any(not file.content for file in present)  # format 1 kept no files, so these may be its own, or older
     if all(script.cell_id(key) == now.script.cell_id(key) for key in book.made.worth):
-        if scripts.lines_of(script.nearby.values()) == scripts.lines_of(now.script.nearby.values()):
+        lines, known = (scripts.lines_of(each.nearby.values()) for each in (script, now.script))
+        if lines == known or (carried and lines < known):
             return False, ""
-        if any(not file.content for file in counted_now):  # from format 1, which read less, so it may be the same file
+        if carried:
             return False, "It has the answers that were marked, but other text outside the answer cells."
     if lost := [key for key in book.made.worth if _emptier(script.text(key), now.script.text(key))]:
         return False, f"It is emptier than the file that counts, in {listing(lost)}."
-    newest = max((file.saved for file in counted_now if file.saved), default=0)
-    if any(file.saved and file.saved < newest - CLOCK_ERROR for file in files):
+    newest = max((file.saved for file in present if file.saved), default=0)
+    if carried and any((file.saved or 0) <= newest for file in files):
+        return False, "It may be older than the answers that count, which were marked before clinedu was upgraded."
+    # A zip rounds its times down to an even second.
+    if any(file.saved and file.saved + (0 if file.saved % 2 else 2) < newest for file in files):
         return False, "It came later than the file that counts, but has an earlier date."
     return not several, several
 
@@ -138,10 +157,10 @@ def label(file: File) -> str:
 
 def numbered(book: Book, numbers: Iterable[int]) -> list[File]:
     """The files with these numbers."""
-    found = {file.number: file for file in book.record.all(File)}
-    if unknown := [number for number in numbers if number not in found]:
+    found = {number: book.record.all(File, number=number) if abs(number) < 2**63 else [] for number in numbers}
+    if unknown := [number for number, files in found.items() if not files]:
         raise InputError(f"There is no file {unknown[0]}. clinedu files lists them, with their numbers.")
-    return [found[number] for number in numbers]
+    return [file for (file,) in found.values()]
 
 
 def ignore(book: Book, files: Sequence[File]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from clinedu.classroom import handouts, review, scripts, spreadsheets, submissions
 from clinedu.classroom.assignment import SETTING, Assignment, Student, digest
 from clinedu.classroom.book import Book
-from clinedu.classroom.changes import note_changes
+from clinedu.classroom.changes import CARRIED, note_changes
 from clinedu.classroom.decisions import same
 from clinedu.classroom.marking import judged, with_progress
 from clinedu.classroom.plan import Plan
@@ -89,7 +89,7 @@ def _carry_marks(book: Book, marks: Path, saved: dict[str, Any]) -> None:
                 by_hand = decided.get(judgement["part"], {}).get("mark") is not None
                 book.record.add(Judgement, **_as_shown(book, judgement, script, worth, None if by_hand else shown))
         _carry_decisions(book, student, decided, shown or {}, worth)
-        book.explain(student, "carried over from format 1" if shown else "marked afresh, for want of a gradebook row")
+        book.explain(student, CARRIED if shown else "marked afresh, for want of a gradebook row")
     for line in saved["strays"]:
         _add_fault(book, "", line)
     note_changes(book, map(book.row, book.made.everyone))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import cached_property
 from html import unescape
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from clinedu.classroom.assignment import Assignment, Student
 from clinedu.classroom.submissions import Notebook
 
 LONGEST_NAME = 8  # in words
+# The numbers that Moodle and Canvas give a submission, and a file's ending.
+_NOT_A_NAME = re.compile(r"\d+_assignsubmission_\w+|_\d+_\d+_|\.(?:ipynb|zip)\b")
 
 
 class Owner(NamedTuple):
@@ -51,7 +54,7 @@ class Owners:
     def _mentioned(self, text: str) -> list[set[str]]:
         """For each id or name in a path or a line of text, the paper codes of those who have it."""
         found = []
-        for piece in re.split(r"[/\\]", re.sub(r"\d+_assignsubmission_\w+|\.(?:ipynb|zip)\b", "", text[-1000:])):
+        for piece in re.split(r"[/\\]", _NOT_A_NAME.sub(" ", text[-1000:])):
             words, reached = _words(piece), 0
             for start in range(len(words)):
                 for end in range(min(len(words), start + LONGEST_NAME), max(start, reached), -1):
@@ -65,8 +68,8 @@ class Owners:
                         break
         return found
 
-    def of(self, name: str, notebook: Notebook) -> Owner:
-        """Whose the file with this name is."""
+    def of(self, name: str, notebook: Notebook, *, despite: Collection[str] = ()) -> Owner:
+        """Whose the file with this name is, `despite` any mention in it of the students with these codes."""
         made = self.made
         owners = [made.by_code[code] for code in sorted(notebook.codes) if code in made.by_code]
         if len(owners) > 1:
@@ -75,8 +78,9 @@ class Owners:
             mentioned = set().union(*self._mentioned(name))
             return Owner("", mentioned.pop() if len(mentioned) == 1 else "", self._unknown(notebook))
         (owner,) = owners
-        for where, text in (("name", name), ("heading", self._addressee(notebook, owner))):
-            if others := [codes for codes in self._mentioned(text) if owner.code not in codes]:
+        in_name = [codes for codes in self._mentioned(name) if codes.isdisjoint(despite)]
+        for where, mentions in (("name", in_name), ("heading", self._mentioned(self._addressee(notebook, owner)))):
+            if others := [codes for codes in mentions if owner.code not in codes]:
                 other = made.by_code[min(others[0])]
                 return Owner(owner.code, other.code, f"It has the paper code of {owner}, but its {where} says {other}.")
         claimed = made.called(notebook.student)

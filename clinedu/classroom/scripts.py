@@ -12,7 +12,8 @@ from clinedu.exercises import cells
 LONGEST_ANSWER = 20_000
 MOST_COPIES = 10
 _NOT_AN_ANSWER = re.compile(
-    r"(?:```|~~~)(?:python|latex|tex|math|text)?|sheet\.(?:hint|solution|self_mark|widget)\(.*\)"
+    r"(?:```|~~~)(?:python|latex|tex|math|text)?|import [\w.]+(?: as \w+)?|[%!]pip install [^#]*"
+    r"|sheet\.(?:hint|solution|self_mark|widget)\([^()]*\)"
 )
 
 

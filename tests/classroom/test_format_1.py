@@ -1,7 +1,7 @@
 """Folders that release 0.1.0 wrote.
 
 `term` is a simulated class of eight, with hand marks, an override, follow-through, a resubmission, a damaged file,
-a stray, answers outside their cells, and a mark typed in review.csv but not yet taken up. Its HTML pages are left out.
+answers outside their cells, and a mark typed in review.csv but not yet taken up. Its HTML pages are left out.
 `bare` has no gradebook.
 """
 
@@ -27,6 +27,7 @@ def old(tmp_path):
     course = Course(Path(shutil.copytree(SAMPLES / "term", tmp_path / "term")))
     source = json.loads((course.folder / "assignment.json").read_bytes())["questions"][0]["source"]
     (course.home / "rate.py").write_text(source)
+    course.edit("w/marks/marks.json", '"strays":[]', '"strays":["notes.pdf: It is not a notebook."]')
     with zipfile.ZipFile(course.home / "download.zip") as download:  # git keeps no dates
         marked = datetime(*download.infolist()[0].date_time).timestamp() + 3600
     os.utime(course.folder / "marks/marks.json", (marked, marked))
@@ -50,6 +51,7 @@ def test_every_mark_is_as_the_gradebook_shows_it(old, expected, checker, monkeyp
         answer = Attempt.answer
         monkeypatch.setattr(Attempt, "answer", lambda *given: replace(answer(*given), state="partial", earned=0.5))
     said = old.run("mark")
+    assert "Zoë" not in said
     assert marks(old.gradebook) == expected
     assert "6.5 of 11 so far -> 8.5 of 11" in said and "notes.pdf" in said and "cut short" in said
     assert old.listed(ZOE, ESSAY)["comment"] == "Well put." and "“Say more.”" in old.listed("0518", ESSAY)["why"]
@@ -63,7 +65,7 @@ def test_the_first_download_and_the_old_list_undo_nothing(old, expected):
     stale = rows(old.review)
     said = old.run("mark", old.home / "download.zip")
     assert marks(old.gradebook) == expected and said.count("notes.pdf") == 1
-    assert "earlier date" in old.gradebook["0518"]["note"] and "other text" in old.gradebook["0412"]["note"]
+    assert "may be older" in old.gradebook["0518"]["note"] and "other text" in old.gradebook["0412"]["note"]
     assert not old.gradebook[ZOE]["note"]
     old.enter({(BEN, ESSAY): "1"})
     assert "onflict" not in old.enter({("0518", ESSAY): "3"}, stale)

@@ -185,3 +185,14 @@ def test_the_marker_sees_what_is_below_and_a_zero_reopens_for_new_text(course):
     assert (course.gradebook[ZOE][FORMULA], course.gradebook[ZOE][ESSAY]) == (NM, "1")
     course.enter({(ZOE, FORMULA): "0"})
     assert course.totals[0] == "2"
+
+
+def test_an_id_that_is_also_the_course_number_holds_nobody_up(tmp_path):
+    course = Course(tmp_path)
+    course.list_class(*(f"{id}," for id in range(101, 106)))
+    course.assign()
+    for id in range(101, 106):
+        course.work(str(id)).save(tmp_path / f"in/Statistics 101/{id}.ipynb")
+    course.work("102").type(FORMULA, "T/d").save(tmp_path / "in/Statistics 101/103 again.ipynb")
+    assert "1 file to choose" in course.run("mark", tmp_path / "in")
+    assert [row["so far"] for row in course.gradebook.values()][:5] == ["3"] * 5
