@@ -1,6 +1,7 @@
 """What was set: the questions' own text, and the numbers that each student drew."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -151,7 +152,8 @@ class Assignment:
             name = re.sub(r"\W+", "-", f"{student.id} {student.name}")[:50].strip("-")
             names[student.code] = f"{name}-{student.code}".strip("-") if name.casefold() in taken else name
             taken.add(name.casefold())
-        return names
+        # The same bytes in any locale, even one that has no such letters.
+        return {code: os.fsdecode(name.encode()) for code, name in names.items()}
 
 
 def worth_of(questions: list[Question]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """What an instructor does. Each command changes the record in one step or, if it is refused, not at all."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -157,7 +158,7 @@ def files(assignment: str | Path, student: str | None = None, *, save: str | Pat
 
 def _save(folder: Path, file: File, content: bytes) -> None:
     name = re.sub(r"[^\w.]+", "-", file.name)[-50:]
-    path = folder / f"{file.number}-{name}"
+    path = folder / os.fsdecode(f"{file.number}-{name}".encode())
     if path.exists() and path.read_bytes() != content:
         raise InputError(f"{path} would be overwritten. Name another folder.")
     folder.mkdir(parents=True, exist_ok=True)

@@ -33,6 +33,8 @@ def take_in(book: Book, paths: Iterable[Path]) -> None:
         ours = path.resolve().is_relative_to((book.folder / "notebooks").resolve())
         for upload in submissions.read_all(path):
             seen = earlier.get(fingerprint(upload.content), [])
+            if seen and upload.saved:
+                _note_return(book, seen[0], upload.saved)
             if any(file.name == upload.name for file in seen):
                 repeats += 1
                 continue
@@ -58,6 +60,19 @@ def take_in(book: Book, paths: Iterable[Path]) -> None:
         book.notices.append(f"Passed over {counted(repeats, 'file')} seen before.")
     if paths and not (arrived or own or repeats):
         book.notices.append(f"There are no files in {listing(map(str, paths))}.")
+
+
+def _note_return(book: Book, file: File, saved: float) -> None:
+    """A file seen before changes nothing, but a student who sent it again may have meant to go back to it."""
+    choices = book.record.all(Choice, paper=file.paper)
+    counted_in = [file.number in json.loads(choice.files) for choice in choices]
+    if any(counted_in) and not counted_in[-1]:
+        present = numbered(book, json.loads(choices[-1].files))
+        if present and all(saved > (each.saved or 0) for each in present):
+            book.notices.append(
+                f"{book.made.by_code[file.paper]}: {label(file)} has come again with a new date, and "
+                f"{label(present[-1])} still counts. To go back, run: clinedu choose {book.folder} {file.number}"
+            )
 
 
 def _typed(book: Book, notebook: Notebook, paper: str) -> Script | None:

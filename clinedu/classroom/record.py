@@ -4,6 +4,7 @@ Every entry has a `number`, and the `run` that added it, so the state of the mar
 A `paper` is a student's paper code, which outlives a change of name or id.
 """
 
+import os
 import secrets
 import sqlite3
 import sys
@@ -203,13 +204,15 @@ class Record:
 
     def shown(self, view: str) -> dict[str, str]:
         """What a view last showed. This only saves work and repetition, so it alone can be overwritten."""
-        return dict(self._sql.execute("SELECT name, stamp FROM Shown WHERE view = ?", [view]))
+        found = self._sql.execute("SELECT name, stamp FROM Shown WHERE view = ?", [view])
+        return {os.fsdecode(name): stamp for name, stamp in found}
 
     def show(self, view: str, stamps: dict[str, str]) -> None:
         """Note what a view now shows."""
         if stamps != self.shown(view):
             self._sql.execute("DELETE FROM Shown WHERE view = ?", [view])
-            self._sql.executemany("INSERT INTO Shown VALUES (?, ?, ?)", [(view, *item) for item in stamps.items()])
+            rows = [(view, os.fsencode(name), stamp) for name, stamp in stamps.items()]
+            self._sql.executemany("INSERT INTO Shown VALUES (?, ?, ?)", rows)
 
     def commit(self) -> None:
         """Make all that was added last, in one step."""

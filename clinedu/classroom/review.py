@@ -86,7 +86,7 @@ def _entered(cells: dict[str, str]) -> dict[str, Any]:
 
 def number_in(text: str) -> float | None:
     """The mark in a cell, with a decimal point or comma."""
-    return float(text.replace(",", ".")) if re.fullmatch(r"\d+|\d*[.,]\d+", text) else None
+    return float(text.replace(",", ".")) if re.fullmatch(r"(\d+|\d*[.,]\d+)([eE][+-]?\d+)?", text) else None
 
 
 def _student(made: Assignment, cells: dict[str, str]) -> Student:

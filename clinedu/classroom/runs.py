@@ -66,6 +66,9 @@ def finish(book: Book, tell: Tell | None, *, first: Callable[[], None] | None = 
     rows = [book.row(student) for student in book.made.everyone]
     changes.note_changes(book, rows)
     book.record.commit()
+    for folder in (book.folder, book.folder / "marks"):  # left by a command that was killed
+        for partial in folder.glob(".*.partial"):
+            partial.unlink()
     setting, content = book.folder / SETTING, book.made.to_json()
     if not setting.exists() or setting.read_bytes() != content:
         write_atomically(setting, content)

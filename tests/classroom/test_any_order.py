@@ -25,6 +25,8 @@ from clinedu.classroom.record import Decision, File, open_record
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills and races need fork")
 WRITES = {"executemany", "fsync", "replace", "rename", "unlink", "write"}
 PICK = st.integers(0, 99)
+# Marking a script takes about 130 steps, and assigning about 220.
+KILL = st.none() | st.sampled_from(range(130)) | st.sampled_from(range(130, 240))
 
 
 def forked(work, kill_at=None):
@@ -97,7 +99,7 @@ class Term(RuleBasedStateMachine):
         who=PICK,
         formula=st.sampled_from(["d/T", "T/d"]),
         essay=st.sampled_from(["A.", "B.", ""]),
-        kill_at=st.none() | st.integers(0, 45),
+        kill_at=KILL,
     )
     def hand_in(self, who, formula, essay, kill_at):
         self.mark(self.download(self.ids[who % len(self.ids)], formula, essay), kill_at=kill_at)
@@ -123,11 +125,11 @@ class Term(RuleBasedStateMachine):
             self.disputed.add(answer)
         return self.course.filled({(row["id"], ESSAY): f"{mark:.4f}"}, table)
 
-    @rule(pick=PICK, kill_at=st.none() | st.integers(0, 45))
+    @rule(pick=PICK, kill_at=KILL)
     def edit(self, pick, kill_at):
         self.stale_edit(-1, pick, kill_at)
 
-    @rule(which=PICK, pick=PICK, kill_at=st.none() | st.integers(0, 45))
+    @rule(which=PICK, pick=PICK, kill_at=KILL)
     def stale_edit(self, which, pick, kill_at):
         if table := self.fill(which, pick):
             write_rows(self.course.review, table)
@@ -143,14 +145,14 @@ class Term(RuleBasedStateMachine):
         work()
 
     @precondition(lambda self: len(self.ids) < 5)
-    @rule(kill_at=st.none() | st.integers(0, 80))
+    @rule(kill_at=KILL)
     def add_a_student_to_a_list_without_zeros(self, kill_at):
         self.ids.append(str(900 + len(self.ids)))
         self.course.list_class(*(f"{int(id)}," for id in self.ids))
         self.assign(kill_at=kill_at)
         self.check()
 
-    @rule(reweigh=st.booleans(), accept=st.booleans(), kill_at=st.none() | st.integers(0, 80))
+    @rule(reweigh=st.booleans(), accept=st.booleans(), kill_at=KILL)
     def mend(self, reweigh, accept, kill_at):
         old, self.key = self.key, self.key[::-1]
         self.course.edit("rate.py", f'answer="{old}"', f'answer="{self.key}"')
@@ -179,7 +181,7 @@ class Term(RuleBasedStateMachine):
     def check(self):
         gradebook, table = self.course.gradebook, rows(self.course.review)
         listed = {row["id"]: row for row in table if row["part"] == ESSAY}
-        assert list(gradebook) == self.ids
+        assert list(gradebook) == self.ids and not list(self.course.folder.rglob("*.partial"))
         for id, (formula, essay) in self.typed.items():
             assert float(gradebook[id][FORMULA]) == self.judged[id][formula]
             if (id, essay) in self.standing:
@@ -206,6 +208,16 @@ class Term(RuleBasedStateMachine):
             assert reported.get(id) == (total if id in self.typed else None)
         self.read = len(printed)
         self.lists.append((table, dict(self.standing)))
+
+
+def test_a_kill_at_any_stage_of_marking():
+    term = Term()
+    term.begin()
+    for step in range(0, 150, 3):
+        if table := term.fill(-1, 0):
+            write_rows(term.course.review, table)
+        term.hand_in(0, ["T/d", "d/T"][step % 2], "A.", step)
+    term.teardown()
 
 
 TestTerm = Term.TestCase

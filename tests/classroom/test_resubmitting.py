@@ -33,7 +33,9 @@ def test_a_resubmission_is_reported_and_a_hand_mark_returns_with_its_answer(cour
     said = course.hand_in(course.work(ZOE).type(ESSAY, "Second thoughts."), "late/a.ipynb")
     assert "Zoë Adler (0042): 6 of 6 -> 3 of 6 so far (marked file 4 (a.ipynb): rate.essay 3 -> not marked)" in said
     assert "since you gave 3 of 3 and the comment “Well put.”" in course.listed(ZOE, ESSAY)["why"]
-    course.run("mark", course.home / "in")
+    assert "come again" not in course.run("mark", course.home / "in")
+    os.utime(path := course.home / "in/0042.ipynb", (path.stat().st_mtime + 60,) * 2)
+    assert "has come again" in course.run("mark", course.home / "in")
     assert course.listed(ZOE, ESSAY)["answer"] == "Second thoughts."
     course.enter({(ZOE, ESSAY): "1"})
     assert "4 of 6 -> 6 of 6" in course.run("choose", 1)

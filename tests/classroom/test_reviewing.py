@@ -147,9 +147,13 @@ def test_an_edited_gradebook_is_kept(course):
     assert rows(course.folder / "marks/gradebook-edited-1.csv") == edited and course.totals == ["6", "5", "4"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
-def test_any_console_encoding(course, encoding):
-    for arguments, words in ((["check", "x", "x"], b"Right"), (["files", course.folder], b"ukasz")):
+@pytest.mark.parametrize(
+    "settings", [{"PYTHONIOENCODING": "cp1252"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}]
+)
+def test_any_console_encoding(course, settings):
+    write_rows(course.review, course.filled({(LUKASZ, ESSAY): "2"}))
+    for arguments, words in ((["check", "x", "x"], b"Right"), (["mark", course.folder], b"ukasz Nowak (0200): 4 of")):
         command = [sys.executable, "-c", "from clinedu.cli import main; main()", *arguments]
-        done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": encoding})
+        done = subprocess.run(command, capture_output=True, env=os.environ | settings)
         assert done.returncode == 0 and words in done.stdout, done.stderr
+    assert "5 of 6" in (course.folder / "marks/feedback/0200-Łukasz-Nowak.html").read_text(encoding="utf-8")
