@@ -105,12 +105,14 @@ class Row:
 class Book:
     """An open record, and what it says.
 
-    `notices` and `reasons` collect what this command has to tell, and `lists` has each review list as it was read.
+    `notices` and `reasons` collect what this command has to tell, `lists` has each review list as it was read, and
+    `marked` holds the results that it has worked out.
     """
 
     def __init__(self, folder: Path, record: Record, made: Assignment, *, progress: bool = True) -> None:
         self.folder, self.record, self.made, self.progress = folder, record, made, progress
         self.notices: list[str] = []
+        self.marked: dict[str, Any] = {}
         self.lists: dict[Path, bytes] = {}
         self.reasons: dict[str, dict[str, None]] = defaultdict(dict)
 

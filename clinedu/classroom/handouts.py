@@ -17,13 +17,11 @@ from clinedu.documents.notebooks import markdown, notebook
 from clinedu.documents.storage import set_aside
 from clinedu.errors import InputError
 from clinedu.exercises.question import Question
-from clinedu.exercises.sheet import printed
-from clinedu.exercises.sheet_files import TYPING, practice_cells, question_cells, setup_cell
 
 SCHEME = "mark-scheme.html"
 FOLDERS = {"notebooks": ".ipynb", "papers": ".html", "solutions": ".html"}
 ASSESSED = (
-    f"Run the next cell first. {TYPING} You will see how your answer was read, and no verdict. Only the text in the "
+    "Run the next cell first. {typing} You will see how your answer was read, and no verdict. Only the text in the "
     "answer cells is marked, so keep the first line of each. Save this notebook, and hand it in."
 )
 
@@ -102,6 +100,10 @@ def _literal(text: str) -> str:
 
 
 def _notebook(plan: Plan, student: Student, questions: list[Question], total: float) -> str:
+    # These bring in pandas, which marking should not wait for.
+    from clinedu.exercises.sheet import printed
+    from clinedu.exercises.sheet_files import TYPING, practice_cells, question_cells, setup_cell
+
     opening = f"# {_literal(plan.title)}\n\nFor {_literal(str(student))} · `{student.code}` · {total:g} marks"
     cells = [markdown(f"{opening}\n\n{plan.instructions}".strip())]
     if plan.mode == "practice":
@@ -109,6 +111,6 @@ def _notebook(plan: Plan, student: Student, questions: list[Question], total: fl
         cells += practice_cells(questions, printed(questions, extras), widgets=False)
     else:
         readers = {f"{q.id}.{label}": part.reader.to_json() for q in questions for label, part in q.parts.items()}
-        cells += [markdown(ASSESSED), setup_cell("classroom", "Paper", json.dumps(readers))]
+        cells += [markdown(ASSESSED.format(typing=TYPING)), setup_cell("classroom", "Paper", json.dumps(readers))]
         cells += [cell for question in questions for cell in question_cells(question)]
     return notebook(cells, clinedu={"title": plan.title, "student": student.id, "paper": student.code})

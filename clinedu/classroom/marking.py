@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from clinedu.checker.feedback.verdict import Verdict
-from clinedu.classroom.assignment import Student
+from clinedu.classroom.assignment import Student, digest
 from clinedu.classroom.book import Book, context_of
 from clinedu.classroom.record import Judgement, this_version
 from clinedu.classroom.scripts import Script
@@ -50,7 +50,11 @@ def judged(book: Book, student: Student, script: Script, wanted: Collection[str]
         keys = book.made.parts[source.id]
         if not any(key in wanted for key in keys):
             continue
-        results = _results(book.made.question(source, student), script)
+        # Those who typed the same for the same numbers share one marking, which matters for a slow integral.
+        work = digest(book.made.texts[source.id], student.values[source.id], source.id, list(map(script.texts, keys)))
+        if work not in book.marked:
+            book.marked[work] = _results(book.made.question(source, student), script)
+        results = book.marked[work]
         for position, key in enumerate(keys):
             if key in wanted:
                 state, earned, verdict, why = results.get(key, Result("missing", why="The question has no such part."))

@@ -4,6 +4,7 @@ It opens the record, takes up the review lists, does its own work, and commits. 
 report. Those are views of the record, and the next command makes good any that are missing.
 """
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,12 +24,23 @@ Tell = Callable[[str], object]
 
 
 @contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A class's questions stay in memory for its feedback, and searching them for garbage took a tenth of a run."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
 def open_book(folder: Path, command: str, *, progress: bool = True, plan: Plan | None = None) -> Iterator[Book]:
     """The marking in a folder, of any format. With a `plan`, the folder may be empty, and then so is the class."""
     missing = InputError(f"{folder} has no {SETTING}. Name the folder that clinedu assign wrote.")
     if not (plan or (folder / RECORD).is_file() or (folder / SETTING).is_file()):
         raise missing
-    with open_record(folder, command) as record:
+    with _collecting_seldom(), open_record(folder, command) as record:
         if setting := record.last(Setting):
             with suppress(Damaged, FileNotFoundError):  # it is only a view, unless a later clinedu wrote it
                 load_versioned(folder / SETTING, FORMAT)

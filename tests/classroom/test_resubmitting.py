@@ -29,6 +29,19 @@ def test_a_late_script_costs_one_script(course, monkeypatch):
     assert [path.name for path in pages if path.stat().st_mtime_ns != pages[path]] == ["0107-Ben-Okafor.html"]
 
 
+def test_the_same_answer_to_the_same_numbers_is_judged_once(tmp_path, monkeypatch):
+    course = Course(tmp_path)
+    course.edit("rate.py", "rng.integers(11, 60)", "20")
+    course.list_class(*(f"{id}," for id in range(5)))
+    course.assign()
+    judged, answer = [], Attempt.answer
+    monkeypatch.setattr(Attempt, "answer", lambda self, *given: judged.append(given) or answer(self, *given))
+    for id in "0123":
+        course.work(id).save(tmp_path / f"in/{id}.ipynb")
+    course.hand_in(course.work("4").type(NUMBER, "9"), "in/4.ipynb")
+    assert len(judged) == 4 and [course.gradebook[id][NUMBER] for id in "01234"] == list("11110")
+
+
 def test_a_resubmission_is_reported_and_a_hand_mark_returns_with_its_answer(course):
     said = course.hand_in(course.work(ZOE).type(ESSAY, "Second thoughts."), "late/a.ipynb")
     assert "Zoë Adler (0042): 6 of 6 -> 3 of 6 so far (marked file 4 (a.ipynb): rate.essay 3 -> not marked)" in said
