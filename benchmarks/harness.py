@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import tracemalloc
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from typing import Any
 import pandas as pd
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+TUNING, HELD_OUT = 1, 2027  # seeds of the random designs that methods may be tuned on, and of those that they may not
 
 
 def seconds(work: Callable[[], object], repeats: int = 7) -> float:
@@ -62,3 +64,10 @@ def report(title: str, rows: list[dict[str, object]]) -> None:
     """Print rows of ready-formatted cells as a Markdown table."""
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     print(f"\n{title}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines), flush=True)
+
+
+def run_sections(*sections: Callable[[], None]) -> None:
+    """Run the sections that the command line names, or all of them."""
+    by_name = {section.__name__: section for section in sections}
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()

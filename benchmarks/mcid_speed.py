@@ -27,6 +27,7 @@ def dense(Q: np.ndarray, linear: np.ndarray, y: np.ndarray, total: float) -> np.
 def peer(fit: mcid.MCIDFit, data: pd.DataFrame) -> float:
     """The time of the same DC algorithm on a few resamples, scaled up.
 
+    It runs from the hinge alone, though the paper's method here also has a logistic start.
     The dual has no unpenalised slopes, so the default kernel's linear part is given the kernel's penalty.
     """
     x, y, z = data["change"].to_numpy(), np.where(data["improved"], 1.0, -1.0), data[["z1", "z2"]].to_numpy()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clinedu import InputError, multistage
+from clinedu import InputError, datasets, fatality, mcid, multistage, raters
 from clinedu.inference.fits import COLUMNS, Fit
 
 
@@ -16,6 +16,13 @@ def staged(fitter):
 
 
 FITS = {
+    "fatality": lambda: fatality.fit("time", "outcome", data=fatality.simulate(200)),
+    "fatality, from dates": lambda: fatality.line_list(**fatality.simulate_line_list(200), as_of="2030-04-01").fit(),
+    "raters": lambda: raters.fit(datasets.carcinoma()),
+    "raters, with fewer classes than grades": lambda: raters.fit(raters.simulate(60), 2, starts=5),
+    "raters, on two symptoms": lambda: raters.fit_symptoms({k: raters.simulate(40, seed=k) for k in (1, 2)}, starts=1),
+    "mcid": lambda: mcid.fit("change", "improved", data=mcid.simulate(design="steps of 5")),
+    "mcid, with covariates": lambda: mcid.fit("change", "improved", ["z1", "z2"], data=mcid.simulate(150)),
     "multistage": lambda: staged(multistage.fit),
     "multistage, separately": lambda: staged(multistage.fit_separately),
     "ordinal": lambda: multistage.fit_ordinal([0, 1, 2, 1, 0, 2, 1], [1, 2, 3, 4, 3, 2, 0]),

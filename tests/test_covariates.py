@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from clinedu import InputError, NoEstimateError
-from clinedu.tables.covariates import Encoding, as_table, gather_with, require_full_rank
+from clinedu.tables.covariates import Encoding, as_table, require_full_rank
+from clinedu.tables.reader import read_table
 
 
 @pytest.mark.parametrize(
@@ -72,12 +73,16 @@ def test_new_patients_must_fit_the_encoding():
 
 def test_features_line_up_with_other_columns():
     data = pd.DataFrame({"y": [1, None, 0, 1], "a": [1, None, 2, None], "b": ["u", "", "v", "u"]}, index=[7, 7, 3, 1])
-    table, found, dropped = gather_with(["A", "b"], data, y="y")
-    assert (dropped, table["b"].tolist(), found["y"].tolist()) == (1, ["u", "v", "u"], [1, 0, 1])
+    found = read_table(data, {"y": "y"}, ["A", "b"], outcome="y", optional=["features"])
+    table = found.features
+    assert found.notes == ("Left out 1 empty row.",)
+    assert (table["b"].tolist(), found.columns["y"].tolist()) == (["u", "v", "u"], [1, 0, 1])
     assert table.index.tolist() == [7, 3, 1]
-    assert gather_with(np.ones((4, 2)), y=data["y"])[0].index.equals(data.index)
+    assert read_table(None, {"y": data["y"]}, np.ones((4, 2)), outcome="y", optional=["y"]).features.index.equals(
+        data.index
+    )
     with pytest.raises(InputError, match="different indexes"):
-        gather_with(data[["a"]].iloc[::-1], y=data["y"])
+        read_table(None, {"y": data["y"]}, data[["a"]].iloc[::-1], outcome="y")
     with pytest.raises(InputError, match="data="):
         as_table(["a"])
 

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, NoEstimateError, counted, require_choice, require_count
+from clinedu.errors import InputError, NoEstimateError, counted, require_count
 from clinedu.fatality.comparison import Comparison, compare_patients, simple_estimates
 from clinedu.fatality.fitting import STARTS, fit_patients
+from clinedu.fatality.follow_up import require_current
 from clinedu.fatality.incidence import AalenJohansen
-from clinedu.fatality.patients import CENSORED, NAMES, VOCABULARY, Patients
+from clinedu.fatality.patients import CENSORED, NAMES, VOCABULARY, Patients, in_whole_days
 from clinedu.fatality.result import FatalityFit
 from clinedu.inference.results import Result
 from clinedu.tables import columns, dates
+from clinedu.tables.reader import read_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,15 +43,13 @@ class LineList(Result):
         admitted, ended, outcome = self.admitted[known], self.ended[known], self.outcome[known]
         later = (ended > self.as_of) & (outcome != CENSORED)
         outcome = np.where(later, CENSORED, outcome)
-        time = (np.fmin(ended, self.as_of) - admitted).astype(float) + 0.5 * (outcome == CENSORED)
+        time = (np.fmin(ended, self.as_of) - admitted).astype(float)
         notes = self.notes
         if count := int(np.count_nonzero(~known)):
             notes += (f"Left out {counted(count, 'patient')} admitted after {self.as_of}.",)
         if count := int(np.count_nonzero(later)):
             notes += (f"Counted {counted(count, 'patient')} with an outcome after {self.as_of} as censored.",)
-        if count := int(np.count_nonzero(time == 0)):
-            notes += (f"Read {counted(count, 'outcome')} on the day of admission as happening before midnight.",)
-        return Patients(time, outcome, 0.5, notes, whole_days=True)
+        return in_whole_days(time, outcome, notes)
 
     def on(self, date: Any) -> "LineList":
         """The list as it stood at the end of an earlier day, if every event was reported at once."""
@@ -58,17 +58,22 @@ class LineList(Result):
             raise InputError(f"The list runs from {self.admitted.min()} to {self.as_of}; got {day}.")
         return replace(self, as_of=day)
 
-    def fit(self, family: str = "lognormal", *, starts: int = STARTS) -> FatalityFit:
-        """The mixture, as in `clinedu.fatality.fit`, with the likelihood of times known only from dates."""
-        return fit_patients(self.patients, family, starts=starts)
+    def _require_current(self) -> None:
+        require_current(self.patients, self.admitted[self.admitted <= self.as_of], self.as_of)
+
+    def fit(self, family: str = "lognormal", *, starts: int = STARTS, check_follow_up: bool = True) -> FatalityFit:
+        """The mixture, as in `clinedu.fatality.fit`. A list whose outcomes dry up before `as_of` is refused too."""
+        if check_follow_up:
+            self._require_current()
+        return fit_patients(self.patients, family, starts=starts, check_follow_up=check_follow_up)
 
     def aalen_johansen(self) -> AalenJohansen:
         """The cumulative incidences by whole days since admission, with no model for the times."""
         return AalenJohansen.of(self.patients)
 
-    def compare(self, *, level: float = 0.95) -> Comparison:
+    def compare(self, *, level: float = 0.95, check_follow_up: bool = True) -> Comparison:
         """Every estimator in one table, as in `clinedu.fatality.compare`."""
-        return compare_patients(self.patients, level)
+        return compare_patients(self.patients, partial(self.fit, check_follow_up=check_follow_up), level)
 
     def unfolding(self, family: str = "lognormal", *, points: int = 20, level: float = 0.95) -> pd.DataFrame:
         """Each estimator on up to `points` evenly spaced dates, from the first outcome to `as_of`.
@@ -118,6 +123,7 @@ def line_list(
     data: pd.DataFrame | None = None,
     outcomes: Mapping[Any, Any] | None = None,
     dayfirst: bool | None = None,
+    missing: Any = None,
     bad_rows: str = "refuse",
 ) -> LineList:
     """Read a line list, ready to fit. The lesson "An outbreak unfolds" uses it.
@@ -136,8 +142,10 @@ def line_list(
         The meaning of any other label, such as ``{"transferred": "censored"}``.
     dayfirst
         Whether 01/05/2013 is in May. It is needed only where no date in the table settles the matter.
+    missing
+        Entries to read as blanks, such as "unknown": one, a list, or a mapping from columns to either.
     bad_rows
-        "drop" leaves out, and reports, the rows that are otherwise refused: no admission date, an outcome
+        "drop" leaves out, and reports by outcome, the rows that are otherwise refused: no admission date, an outcome
         before admission, an outcome with no date, or a date with no outcome.
 
     Examples
@@ -145,8 +153,9 @@ def line_list(
     >>> line_list(["1 May 2013", "2013-05-03"], ["9 May 2013", ""], ["Died", ""], as_of="2013-05-10").patients.time
     array([8. , 7.5])
     """
-    require_choice("bad_rows", bad_rows, ("refuse", "drop"))
-    given, empty = columns.gather(data, admitted=admitted, ended=ended, outcome=outcome)
+    wanted = {"admitted": admitted, "ended": ended, "outcome": outcome}
+    table = read_table(data, wanted, outcome="outcome", missing=missing, bad_rows=bad_rows, optional=wanted)
+    given = table.columns
     (start, end), notes = dates.read([given["admitted"], given["ended"]], dayfirst)
     last = dates.one(as_of, "as_of", dayfirst)
     labels = given["outcome"]
@@ -158,17 +167,9 @@ def line_list(
         "an outcome with no date": np.isnat(end) & (codes != CENSORED),
         "an outcome date with no outcome": ~np.isnat(end) & columns.blank(labels) & (not blank_explained),
     }
-    if empty:
-        notes += (f"Left out {counted(empty, 'row')} with no dates and no outcome.",)
+    faults = {f"there is {fault}": mask for fault, mask in faults.items()}
+    notes += table.without(faults).notes
     usable = ~np.logical_or.reduce(list(faults.values()))
-    if not usable.all():
-        places = "; ".join(f"{fault} in {columns.rows(labels, mask)}" for fault, mask in faults.items() if mask.any())
-        if bad_rows == "refuse" or not usable.any():
-            raise InputError(
-                f"The line list has {places}. Correct them if you can. bad_rows='drop' leaves them out, "
-                "which biases the estimate if one outcome is lost more often than the other."
-            )
-        notes += (f"Left out {counted(int(np.count_nonzero(~usable)), 'row')}: {places}.",)
     if (first := start[usable].min()) > last:
         raise InputError(f"as_of is {last}, before the first admission on {first}. Check its year and month.")
     return LineList(start[usable], end[usable], codes[usable], last, notes)

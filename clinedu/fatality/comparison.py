@@ -1,6 +1,8 @@
 """The rival estimators of case fatality, side by side."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,15 +75,15 @@ class Comparison(Result):
         return [*remarks, *self.curves.patients.notes]
 
 
-def compare_patients(patients: Patients, level: float) -> Comparison:
-    """`compare`, for times and outcomes that have already been checked."""
+def compare_patients(patients: Patients, fitter: Callable[[str], FatalityFit], level: float) -> Comparison:
+    """`compare`, for times and outcomes that have already been checked. `fitter` fits one family to them."""
     require_level(level)
     curves = AalenJohansen.of(patients)
     rows = {name: [estimate, *[np.nan] * 3] for name, estimate in simple_estimates(curves).items()}
     fits, failures = {}, {}
     for family in FAMILIES:
         try:
-            fit = fits[family] = fit_patients(patients, family)
+            fit = fits[family] = fitter(family)
             rows[f"{family} mixture"] = [fit.theta, *fit.interval(level), fit.aic]
         except NoEstimateError as error:
             failures[family] = str(error)
@@ -90,14 +92,17 @@ def compare_patients(patients: Patients, level: float) -> Comparison:
     return Comparison(curves, fits, failures, level, table)
 
 
-def compare(time: Any, outcome: Any, *, level: float = 0.95, **options: Any) -> Comparison:
+def compare(
+    time: Any, outcome: Any, *, level: float = 0.95, check_follow_up: bool = True, **options: Any
+) -> Comparison:
     """Deaths over cases and over resolved cases, one minus Kaplan-Meier, Aalen-Johansen, and the three mixtures.
 
-    The options `data`, `outcomes` and `resolution` are those of `fit`. The lesson "An outbreak unfolds" derives
+    The options that describe the data are those of `fit`. The lesson "An outbreak unfolds" derives
     the bias of the simple estimates.
 
     >>> from clinedu import datasets
     >>> compare("time", "outcome", data=datasets.icu_pneumonia()).summary()["estimate"].round(3).tolist()
     [0.112, 0.114, 0.845, 0.115, 0.115, 0.115, 0.115]
     """
-    return compare_patients(read(time, outcome, **options), level)
+    patients = read(time, outcome, whole_days=options.pop("whole_days", None), **options)
+    return compare_patients(patients, partial(fit_patients, patients, check_follow_up=check_follow_up), level)

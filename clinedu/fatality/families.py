@@ -45,10 +45,10 @@ def _scaled(standard: Standard, *, jacobian: bool = False) -> Piece:
     def piece(u: np.ndarray, b: np.ndarray) -> Terms:
         rate = np.exp(-b)
         z = u * rate
-        g, slope, bend = standard(z)
-        mixed = bend * z + slope
+        g, slope, curvature = standard(z)
+        mixed = curvature * z + slope
         value, by_b = (g - b, -slope * z - 1) if jacobian else (g, -slope * z)
-        return value, -rate * slope, by_b, bend * rate**2, mixed * rate, mixed * z
+        return value, -rate * slope, by_b, curvature * rate**2, mixed * rate, mixed * z
 
     return piece
 
@@ -64,8 +64,8 @@ def _normal_survival(z: np.ndarray) -> Terms:
 
 
 def _normal_cdf(z: np.ndarray) -> Terms:
-    value, slope, bend = _normal_survival(-z)
-    return value, -slope, bend
+    value, slope, curvature = _normal_survival(-z)
+    return value, -slope, curvature
 
 
 def _extreme_density(z: np.ndarray) -> Terms:
@@ -92,8 +92,8 @@ def _gamma_density(u: np.ndarray, b: np.ndarray) -> Terms:
     k, ratio = np.exp(-2 * b), np.exp(u)
     by_a = k * (ratio - 1)
     by_log_k = k * (u - 2 * b + 1 - ratio - special.digamma(k))
-    bend = by_log_k + k - k**2 * special.polygamma(1, k)
-    return _gamma_log_density(u - 2 * b, k), by_a, -2 * by_log_k, -k * ratio, -2 * by_a, 4 * bend
+    curvature = by_log_k + k - k**2 * special.polygamma(1, k)
+    return _gamma_log_density(u - 2 * b, k), by_a, -2 * by_log_k, -k * ratio, -2 * by_a, 4 * curvature
 
 
 def _gamma_tail(probability: Callable[..., np.ndarray], sign: int) -> Piece:

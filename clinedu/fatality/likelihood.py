@@ -1,16 +1,17 @@
 """The observed log-likelihood with its score and Hessian, at a batch of points.
 
+This is packed for speed. `steps.loglik` is the plain form, and the tests hold this to it.
 A point is (logit θ, a₁, b₁, a₂, b₂), with each outcome's (a, b) as in `families`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from clinedu.fatality import whole_days
 from clinedu.fatality.families import LOGNORMAL, Family, Piece, Terms
-from clinedu.fatality.patients import Sample
+from clinedu.fatality.patients import LogTimes, Sample
 from clinedu.inference import newton
 
 _SIGN = np.array([1, -1])
@@ -34,6 +35,10 @@ class Likelihood:
         if family is LOGNORMAL and not sample.whole_days:
             sample = Sample(tuple(times.coarsened(1) for times in sample.events), sample.early, sample.censored)
         return cls(family, sample)
+
+    def without_censored(self) -> "Likelihood":
+        """The likelihood of the finished stays alone."""
+        return Likelihood(self.family, replace(self.sample, censored=LogTimes(np.empty(0), np.empty(0))))
 
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         family, sample = self.family, self.sample
@@ -71,8 +76,12 @@ class Likelihood:
         total = sums[0].sum(axis=0)
         gradient = np.array([sums[0, 0] - total * theta, *sums[1:3, 0], *sums[1:3, 1]]).T
         hessian[:, 0, 0] -= total * theta * (1 - theta)
-        hessian[:, 1:3, 1:3] += sums[[3, 4, 4, 5], 0].T.reshape(-1, 2, 2)
-        hessian[:, 3:5, 3:5] += sums[[3, 4, 4, 5], 1].T.reshape(-1, 2, 2)
+        for j, (a_j, b_j) in enumerate([(1, 2), (3, 4)]):
+            by_aa, by_ab, by_bb = sums[3:, j]
+            hessian[:, a_j, a_j] += by_aa
+            hessian[:, a_j, b_j] += by_ab
+            hessian[:, b_j, a_j] += by_ab
+            hessian[:, b_j, b_j] += by_bb
         return value, gradient, hessian
 
     def climb(self, starts: np.ndarray, *, hold_theta: bool = False) -> newton.Ascent:

@@ -47,12 +47,17 @@ def states(curves: AalenJohansen, ax: Axes | None = None) -> Axes:
 
 
 def against(curves: AalenJohansen, fit: FatalityFit | None, ax: Axes | None = None) -> Axes:
-    """Both cumulative incidences: Aalen-Johansen as steps, and a fit carried on past the data."""
+    """Both cumulative incidences: Aalen-Johansen as steps with 95% bands, and a fit carried on past the data."""
     ax = axes(ax)
     steps = _steps(curves)
+    bands = curves.bands(steps.index)
     days = np.linspace(0, 1.3 * steps.index[-1] or 1, 200)
     for code in (DEATH, RECOVERY):
         ax.step(steps.index, steps[NAMES[code]], where="post", color=COLOURS[code], label=NAMES[code])
+        band = bands.loc[NAMES[code]]
+        ax.fill_between(
+            band.index, band["low"], band["high"], step="post", color=COLOURS[code], alpha=0.15, linewidth=0
+        )
         if fit is not None:
             ax.plot(days, fit.cumulative_incidence(days, code), "--", color=COLOURS[code], linewidth=1.5)
     if fit is not None:

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, NoEstimateError, counted
+from clinedu.errors import InputError, NoEstimateError, counted, require_choice
 from clinedu.tables import columns
+from clinedu.tables.reader import read_table
 
 CENSORED, DEATH, RECOVERY = 0, 1, 2
 NAMES = ("censored", "death", "recovery")
 _WORDS = (
     ("censored", "in hospital", "still in hospital", "hospitalised", "hospitalized", "ongoing", "unresolved"),
     ("death", "died", "dead", "deceased", "fatal"),
-    ("recovery", "recover", "recovered", "discharge", "discharged", "discharged alive", "cured"),
+    ("recovery", "recover", "recovered", "discharge", "discharged", "discharged alive", "cured", "released"),
 )
 VOCABULARY: dict[Any, int] = {word: code for code, words in enumerate(_WORDS) for word in (code, *words)}
 
@@ -90,13 +91,33 @@ class Patients:
         recoveries = counted(self.count(RECOVERY), "recovery", "recoveries")
         return f"{counted(self.count(DEATH), 'death')}, {recoveries}, {self.count(CENSORED):,} censored"
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The share who die if no censored patient does, and if all of them do."""
+        return self.count(DEATH) / len(self.time), 1 - self.count(RECOVERY) / len(self.time)
+
     def count(self, outcome: int) -> int:
         """How many patients have this outcome code."""
         return int(np.count_nonzero(self.outcome == outcome))
 
+    def require_maximum(self) -> None:
+        """Refuse outcomes whose times are too few or too alike for the likelihood to have a maximum."""
+        for code in (DEATH, RECOVERY):
+            times = self.time[self.outcome == code]
+            later = times[times > 0]
+            extremes = np.unique([later.min(), later.max()]) if len(later) else later
+            _require_maximum(NAMES[code], extremes, len(times) - len(later), self.resolution)
+            if self.whole_days and np.ptp(times) < 2:
+                raise NoEstimateError(
+                    f"Every {NAMES[code]} is {times.max() - 1:g} or {times.max():g} days after admission. Dates "
+                    "cannot tell such times from equal ones, so the likelihood has no regular maximum. "
+                    f"It needs a {NAMES[code]} at another time."
+                )
+
     @cached_property
     def sample(self) -> Sample:
         """The log times with ties collapsed. Raises where the likelihood has no maximum."""
+        self.require_maximum()
         at_zero = self.time == 0
         times, early = [], []
         for code in (CENSORED, DEATH, RECOVERY):
@@ -104,13 +125,6 @@ class Patients:
             times.append(LogTimes(np.log(distinct), count.astype(float)))
             if code != CENSORED:
                 zeros = self.count(code) - count.sum()
-                _require_maximum(NAMES[code], distinct, zeros, self.resolution)
-                if self.whole_days and distinct[-1] - (0 if zeros else distinct[0]) < 2:
-                    raise NoEstimateError(
-                        f"Every {NAMES[code]} is {distinct[-1] - 1:g} or {distinct[-1]:g} days after admission. Dates "
-                        "cannot tell such times from equal ones, so the likelihood has no regular maximum. "
-                        f"It needs a {NAMES[code]} at another time."
-                    )
                 kept = slice(1 if zeros else 0)
                 early.append(LogTimes(np.log([self.resolution])[kept], np.array([float(zeros)])[kept]))
         return Sample(tuple(times[1:]), tuple(early), times[0], self.whole_days)
@@ -136,6 +150,33 @@ def _require_maximum(name: str, distinct: np.ndarray, zeros: int, resolution: fl
         )
 
 
+def _untied(times: np.ndarray) -> np.ndarray:
+    """The times, with those that differ from each other or from a whole number by rounding error made equal."""
+    if np.abs(times - times.round()).max() < 1e-9 and times.max() >= 0.5:
+        return times.round()
+    ordered = np.sort(times)
+    gaps = np.diff(ordered)
+    if not ((gaps > 0) & (gaps < 1e-9 * ordered[-1])).any():
+        return times
+    values, place = columns.distinct(times)
+    return values[place]
+
+
+def in_whole_days(time: np.ndarray, outcome: np.ndarray, notes: tuple[str, ...]) -> Patients:
+    """Differences of dates. A censored patient has lasted to the end of a day, which adds half of one."""
+    if count := int(np.count_nonzero((time == 0) & (outcome != CENSORED))):
+        notes += (f"Read {counted(count, 'outcome')} on the day of admission as happening before midnight.",)
+    return Patients(time + 0.5 * (outcome == CENSORED), outcome, 0.5, notes, whole_days=True)
+
+
+def _days(times: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+    """The times if they are all whole numbers, or are so but for the half day that `in_whole_days` adds."""
+    for days in (times, times - 0.5 * (codes == CENSORED)):
+        if (days == np.floor(days)).all():
+            return days
+    return None
+
+
 def read(
     time: Any,
     outcome: Any,
@@ -143,25 +184,39 @@ def read(
     data: pd.DataFrame | None = None,
     outcomes: Mapping[Any, Any] | None = None,
     resolution: float | None = None,
+    whole_days: bool | None = False,
+    missing: Any = None,
+    bad_rows: str = "refuse",
     density: bool = True,
 ) -> Patients:
     """Check times and outcomes. The arguments are those of `clinedu.fatality.fit`.
 
     An estimator that uses no `density` needs no special reading of time 0.
     """
-    given, dropped = columns.gather(data, time=time, outcome=outcome)
-    times = columns.numbers(given["time"])
-    if (times < 0).any():
-        raise InputError(
-            f"Column {given['time'].name!r} is negative in {columns.rows(given['time'], times < 0)}. "
-            "Time runs from admission: check the dates."
-        )
-    codes = columns.coded(given["outcome"], VOCABULARY, outcomes, keyword="outcomes", meanings=NAMES)
+    require_choice("whole_days", whole_days, (None, True, False))
     if resolution is not None and not 0 < resolution < np.inf:
         raise InputError(f"resolution must be a positive number; got {resolution!r}.")
-    notes = columns.empty_rows_note(dropped)
+    blank_explained = any(columns.tidy(label) is None for label in outcomes or {})
+    table = read_table(
+        data, {"time": time, "outcome": outcome}, outcome="outcome", missing=missing, bad_rows=bad_rows,
+        measured=["time"], optional=["outcome"] if blank_explained else [],
+    )  # fmt: skip
+    times = columns.numbers(table.columns["time"])
+    table = table.without(
+        {f"column {table.columns['time'].name!r} is negative": times < 0}, "Time runs from admission. "
+    )
+    given, notes, times = table.columns, table.notes, _untied(times[times >= 0])
+    codes = columns.coded(given["outcome"], VOCABULARY, outcomes, keyword="outcomes", meanings=NAMES)
     if not density:
         return Patients(times, codes, 1.0, notes)
+    if whole_days or (whole_days is None and resolution is None):
+        if (days := _days(times, codes)) is not None:
+            note = "Read the times as whole days between two dates. If they are exact, pass whole_days=False."
+            return in_whole_days(days, codes, notes if whole_days else (*notes, note))
+        if whole_days:
+            raise InputError(
+                f"whole_days=True, but the time is a fraction in {columns.rows(given['time'], times % 1)}."
+            )
     early = (times == 0) & (codes != CENSORED)
     if early.any():
         if resolution is None and (times[codes != CENSORED] % 1).any():

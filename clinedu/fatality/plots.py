@@ -103,7 +103,7 @@ def profile_and_wald(fit: FatalityFit, ax: Axes | None = None) -> Axes:
 
 def ward_profile(days: float = 20, ax: Axes | None = None) -> Axes:
     """`profile_and_wald` for 300 simulated patients who were admitted over this many days."""
-    fit = fit_patients(read("time", "outcome", data=simulate(300, deadline=days, seed=1)))
+    fit = fit_patients(read("time", "outcome", data=simulate(300, deadline=days, seed=1)), check_follow_up=False)
     ax = profile_and_wald(fit, ax)
     ax.set_title(f"Simulated with θ = 0.3: {fit.patients.count(CENSORED) / 300:.0%} censored", fontsize=12)
     return ax

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 
-from clinedu.errors import InputError, require_choice, require_level
+from clinedu.errors import InputError, require_choice
 from clinedu.fatality.families import FAMILIES
 from clinedu.fatality.incidence import AalenJohansen
 from clinedu.fatality.patients import CENSORED, DEATH, RECOVERY, VOCABULARY, Patients
 from clinedu.fatality.search import Search
-from clinedu.inference.results import Result
+from clinedu.inference.fits import Fit, estimates_table, normal_quantile, wald
 from clinedu.tables.columns import tidy
 
 if TYPE_CHECKING:
@@ -32,13 +32,8 @@ class Maximum(NamedTuple):
         return float(expit(self.point[0]))
 
 
-def _quantile(level: float) -> float:
-    require_level(level)
-    return float(ndtri((1 + level) / 2))
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class FatalityFit(Result):
+class FatalityFit(Fit):
     """The result of `clinedu.fatality.fit`.
 
     Attributes
@@ -76,7 +71,7 @@ class FatalityFit(Result):
     @property
     def rivals(self) -> tuple[Maximum, ...]:
         """The other maxima that lie within the cut-off of the 95% interval."""
-        return tuple(peak for peak in self.maxima[1:] if self.loglik - peak.loglik < _quantile(0.95) ** 2 / 2)
+        return tuple(peak for peak in self.maxima[1:] if self.loglik - peak.loglik < normal_quantile(0.95) ** 2 / 2)
 
     @property
     def params(self) -> pd.Series:
@@ -105,7 +100,7 @@ class FatalityFit(Result):
         rival maximum. "wald" is symmetric on the logit scale, and covers too rarely under heavy censoring.
         """
         require_choice("method", method, ("profile", "wald"))
-        z = _quantile(level)
+        z = normal_quantile(level)
         if method == "profile":
             return self._search.interval(self._peaks, z**2 / 2)
         low, high = expit(logit(self.theta) + np.array([-z, z]) * np.sqrt(self.covariance[0, 0]))
@@ -152,9 +147,14 @@ class FatalityFit(Result):
         evidence = self._log("survival", day, DEATH) - self._log("survival", day, RECOVERY)
         return expit(logit(self.theta) + evidence)
 
-    def summary(self) -> pd.DataFrame:
-        """The estimates and their standard errors."""
-        return pd.DataFrame({"estimate": self.params, "standard error": self.se})
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """θ with its profile interval, then the rest with Wald's, on the log scale for those that are positive."""
+        params, se = self.params, self.se
+        low, high = wald(params, se, level)
+        positive = [name for name in params.index[1:] if not name.startswith("mu_")]
+        low[positive], high[positive] = np.exp(wald(np.log(params[positive]), (se / params)[positive], level))
+        low["theta"], high["theta"] = self.interval(level)
+        return estimates_table(params, se, low, high)
 
     def plot_curves(self, ax: "Axes | None" = None) -> "Axes":
         """The fitted cumulative incidence of each outcome."""
@@ -179,7 +179,7 @@ class FatalityFit(Result):
 
     def _remarks(self) -> list[str]:
         return [
-            "95% profile-likelihood interval for theta: {:.3f} to {:.3f}.".format(*self.interval()),
+            "Intervals are at 95%, and theta's is from the profile likelihood.",
             f"Log-likelihood {self.loglik:.2f}, AIC {self.aic:.1f}.",
             *(
                 f"A rival maximum at theta = {peak.theta:.3f} fits nearly as well "

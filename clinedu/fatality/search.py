@@ -1,15 +1,15 @@
 """Finding every maximum of the likelihood, and its profile over θ."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 
 from clinedu.errors import NoEstimateError
 from clinedu.fatality.families import Family
 from clinedu.fatality.likelihood import Likelihood
 from clinedu.fatality.patients import Sample
-from clinedu.fatality.steps import censored_expectations, weighted_moments
 from clinedu.inference import newton
 
 _SAME = 1e-2  # two ends of a climb this close in every coordinate are one maximum
@@ -30,27 +30,41 @@ class Search:
         coarse = exact.sample.coarsened()
         return cls(exact, exact if coarse is exact.sample else Likelihood(family, coarse))
 
-    def starts(self, theta: np.ndarray) -> np.ndarray:
-        """A point for each θ: three lognormal EM steps with θ held, from the resolved cases' moments."""
+    @cached_property
+    def _incidences(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each outcome: its log times, their weights, and the Aalen-Johansen incidence half way up each step."""
         sample = self.coarse.sample
-        known = []
-        for events, early in zip(sample.events, sample.early, strict=True):
-            y, weight = np.r_[events.y, early.y - np.log(2)], np.r_[events.weight, early.weight]
-            known.append(weighted_moments(weight[:, None], y[:, None], np.zeros(1)))
-        count, mean, spread = (np.tile(np.hstack(pair), (len(theta), 1, 1)) for pair in zip(*known, strict=True))
-        share = np.stack([theta, 1 - theta], axis=1)[:, None]
-        y, weight = (array[:, None] for array in sample.censored)
-        mu, sigma = mean, spread
-        for _ in range(3):
-            w, m, v = censored_expectations(y, share, mu, sigma)
-            # Share out the censored patients in the proportion that this θ needs of them.
-            needed = np.maximum(share * (count[0].sum() + weight.sum()) - count, 0)
-            w = w * weight + 1e-300
-            w *= needed / np.maximum(w.sum(axis=1, keepdims=True), 1e-300)
-            pooled = (np.hstack(pair) for pair in ((count, w), (mean, m), (spread**2, v)))
-            _, mu, sigma = weighted_moments(*pooled)
-        a, b = self.exact.family.from_moments(mu[:, 0], np.log(sigma[:, 0]))
-        return np.column_stack([logit(theta), a[:, 0], b[:, 0], a[:, 1], b[:, 1]])
+        groups = [
+            (np.concatenate([events.y, early.y - np.log(2)]), np.concatenate([events.weight, early.weight]))
+            for events, early in zip(sample.events, sample.early, strict=True)
+        ]
+        y, weight = (np.concatenate(each) for each in zip(*groups, sample.censored, strict=True))
+        outcome = np.repeat([0, 1, 2], [len(groups[0][0]), len(groups[1][0]), len(sample.censored.y)])
+        order = np.argsort(y, kind="stable")
+        y, weight, outcome = y[order], weight[order], outcome[order]
+        hazard = np.where(outcome < 2, weight / weight[::-1].cumsum()[::-1], 0)
+        step = hazard * np.concatenate([[1], np.cumprod(1 - hazard)[:-1]])
+        return [(y[own], weight[own], step[own].cumsum() - step[own] / 2) for own in (outcome == 0, outcome == 1)]
+
+    @property
+    def event_free(self) -> float:
+        """Roughly the Aalen-Johansen chance of no outcome by the end of follow-up."""
+        return 1 - sum(incidence[-1] for _, _, incidence in self._incidences)
+
+    def starts(self, theta: np.ndarray) -> np.ndarray:
+        """A point for each θ, whose lognormal curves follow the incidences seen so far.
+
+        An outcome with chance π has incidence π Φ((log t − μ)/σ), so log t is a line in Φ⁻¹(incidence/π). That holds
+        even where nearly all of the outcome is still to come, which is where EM would take thousands of steps.
+        """
+        columns = [logit(theta)]
+        for share, (y, weight, incidence) in zip((theta, 1 - theta), self._incidences, strict=True):
+            z = ndtri(incidence / np.maximum(share, 1.01 * incidence[-1])[:, None])
+            weight = weight / weight.sum()
+            z_mean, y_mean = z @ weight, y @ weight
+            sigma = np.sqrt((y - y_mean) ** 2 @ weight / ((z - z_mean[:, None]) ** 2 @ weight))
+            columns += self.exact.family.from_moments(y_mean - sigma * z_mean, np.log(sigma))
+        return np.column_stack(columns)
 
     def maxima(self, starts: int) -> tuple[newton.Ascent, list[int]]:
         """The climbs on the exact likelihood, and which of them are its distinct maxima, best first."""

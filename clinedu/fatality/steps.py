@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_ndtr, logit
+from scipy.special import log_ndtr
 
-from clinedu.errors import InputError, NoEstimateError, counted, require_count
-from clinedu.fatality.families import LOGNORMAL
-from clinedu.fatality.likelihood import Likelihood
-from clinedu.fatality.patients import CENSORED, Patients, read
-from clinedu.inference.normal import truncated_moments
-from clinedu.inference.results import Result
+from clinedu.errors import InputError, NoEstimateError
+from clinedu.fatality.patients import CENSORED, DEATH, RECOVERY, Patients, read
+from clinedu.inference.em import Run, iterate
+from clinedu.inference.normal import LOG_ROOT_TWO_PI, truncated_moments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,10 +51,6 @@ def _checked(params: Any) -> Parameters:
     if array.shape != (5,) or not np.isfinite(array).all() or not 0 < array[0] < 1 or min(array[2::2]) <= 0:
         raise InputError(f"Expected ({', '.join(names)}), with 0 < theta < 1 and both sigmas positive.")
     return Parameters(*array.tolist())
-
-
-def _point(params: Parameters) -> list[float]:
-    return [logit(params.theta), params.mu_1, np.log(params.sigma_1), params.mu_2, np.log(params.sigma_2)]
 
 
 def censored_expectations(y: np.ndarray, share: np.ndarray, mu: np.ndarray, sigma: np.ndarray) -> Expectations:
@@ -115,19 +110,31 @@ def m_step(expectations: Expectations) -> Parameters:
     return Parameters(total[0] / len(expectations.w), mu[0], sigma[0], mu[1], sigma[1])
 
 
+def _loglik(patients: Patients, params: Parameters) -> float:
+    theta, mu_1, sigma_1, mu_2, sigma_2 = params
+    total = 0.0
+    for outcome, share, mu, sigma in ((DEATH, theta, mu_1, sigma_1), (RECOVERY, 1 - theta, mu_2, sigma_2)):
+        t = patients.time[patients.outcome == outcome]
+        y = np.log(t[t > 0])
+        log_f = -(((y - mu) / sigma) ** 2) / 2 - LOG_ROOT_TWO_PI - np.log(sigma) - y
+        log_F = log_ndtr((np.log(patients.resolution) - mu) / sigma)  # for an event at time 0
+        total += len(t) * np.log(share) + log_f.sum() + np.count_nonzero(t == 0) * log_F
+    c = patients.time[(patients.outcome == CENSORED) & (patients.time > 0)]
+    log_S_1, log_S_2 = log_ndtr((mu_1 - np.log(c)) / sigma_1), log_ndtr((mu_2 - np.log(c)) / sigma_2)
+    censored = np.logaddexp(np.log(theta) + log_S_1, np.log(1 - theta) + log_S_2)
+    return float(total + censored.sum())
+
+
 def loglik(time: Any, outcome: Any, params: Any, **options: Any) -> float:
     """The observed log-likelihood of the lognormal mixture, on the time scale. Arguments as in `e_step`."""
-    likelihood = Likelihood.of(LOGNORMAL, read(time, outcome, **options).sample)
-    return float(likelihood(np.array([_point(_checked(params))]))[0][0])
+    return _loglik(read(time, outcome, **options), _checked(params))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class EMRun(Result):
+class EMRun(Run):
     """Every iteration of one EM run. Row 0 of `path` and entry 0 of `history` are the start."""
 
     path: pd.DataFrame
-    history: np.ndarray
-    converged: bool
     patients: Patients
 
     @property
@@ -140,11 +147,6 @@ class EMRun(Result):
         """The last iterate's chance of death."""
         return self.params.theta
 
-    @property
-    def loglik(self) -> float:
-        """The last iterate's log-likelihood."""
-        return float(self.history[-1])
-
     def summary(self) -> pd.DataFrame:
         """The first few iterations and the last."""
         last = len(self.path) - 1
@@ -156,10 +158,6 @@ class EMRun(Result):
         from clinedu.fatality import fit_plots
 
         return fit_plots.em_path(self, ax)
-
-    def _heading(self) -> str:
-        state = "converged after" if self.converged else "stopped, not converged, after"
-        return f"EM {state} {counted(len(self.path) - 1, 'iteration')}"
 
     def _remarks(self) -> tuple[str, ...]:
         return self.patients.notes
@@ -175,10 +173,13 @@ def em(
     data: pd.DataFrame | None = None,
     outcomes: Mapping[Any, Any] | None = None,
     resolution: float | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> EMRun:
     """Alternate `e_step` and `m_step` from one start, and keep every iterate.
 
     This is for teaching: one run can end at a lesser maximum. `fit` searches from several starts.
+    Like the exam question, these steps take every time to be exact, as `fit` does with ``whole_days=False``.
 
     Parameters
     ----------
@@ -196,21 +197,16 @@ def em(
     >>> run.converged, round(run.theta, 2)
     (True, 0.4)
     """
-    require_count("iterations", iterations, least=0, most=1_000_000)
-    patients = read(time, outcome, data=data, outcomes=outcomes, resolution=resolution)
-    likelihood = Likelihood.of(LOGNORMAL, patients.sample)
+    patients = read(
+        time, outcome, data=data, outcomes=outcomes, resolution=resolution, missing=missing, bad_rows=bad_rows
+    )
+    patients.require_maximum()
     if start is None:
         resolved = patients.outcome != CENSORED
         y = np.log(np.where(patients.time > 0, patients.time, patients.resolution / 2))[resolved, None]
         start = m_step(Expectations(patients.outcome[resolved, None] == [1, 2], y, np.zeros(1)))
-    path = [_checked(start)]
-    history: list[float] = []
-    while True:
-        history.append(likelihood(np.array([_point(path[-1])]))[0][0])
-        converged = False
-        if len(history) > 2:
-            before, gain = np.diff(history[-3:])
-            converged = bool(gain <= 0 or (gain < before and gain * before / (before - gain) < tolerance))
-        if converged or len(path) > iterations:
-            return EMRun(pd.DataFrame(path).rename_axis("iteration"), np.array(history), converged, patients)
-        path.append(m_step(_expect(patients, path[-1])))
+    path, history, converged = iterate(
+        lambda params: m_step(_expect(patients, params)), partial(_loglik, patients), _checked(start),
+        iterations=iterations, tolerance=tolerance,
+    )  # fmt: skip
+    return EMRun(pd.DataFrame(path).rename_axis("iteration"), history, converged, patients)

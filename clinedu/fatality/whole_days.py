@@ -36,5 +36,5 @@ def _averaged(piece: Piece, times: np.ndarray, weight: np.ndarray, a: np.ndarray
     off_a, off_b = by_a - mean_a[..., None], by_b - mean_b[..., None]
     second = (by_aa + off_a**2, by_ab + off_a * off_b, by_bb + off_b**2)
     # A node with no share can have an infinite derivative.
-    bends = (np.where(share > 0, share * term, 0).sum(axis=-1) for term in second)
-    return value.max(axis=-1) - np.log(share.max(axis=-1)), mean_a, mean_b, *bends
+    curvatures = (np.where(share > 0, share * term, 0).sum(axis=-1) for term in second)
+    return value.max(axis=-1) - np.log(share.max(axis=-1)), mean_a, mean_b, *curvatures

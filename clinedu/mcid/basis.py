@@ -71,6 +71,9 @@ class Basis:
     def design(self, z: np.ndarray) -> np.ndarray:
         """A row for each patient."""
         z = standardised(z, self.centre, self.spread)
-        return np.hstack(
-            [np.ones((len(z), 1)), *[z] * self.linear, *([self.kernel.features(z)] if self.kernel else [])]
-        )
+        parts = [np.ones((len(z), 1))]
+        if self.linear:
+            parts.append(z)
+        if self.kernel:
+            parts.append(self.kernel.features(z))
+        return np.hstack(parts)

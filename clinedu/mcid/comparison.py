@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from clinedu.errors import InputError, NoEstimateError, counted
+from clinedu.errors import InputError, NoEstimateError, counted, listing
 from clinedu.inference.results import Result
 from clinedu.mcid.logistic import Logistic
 from clinedu.mcid.patients import among, read
@@ -27,6 +27,8 @@ class Classic(Result):
         The area under the ROC curve, with ties split.
     logistic
         The intercept and slope of the logistic regression of the anchor on the change. NaN if there is no fit.
+    ties
+        For each search that had several equally good cut-offs, all of them. The table has the middle one.
     """
 
     table: pd.DataFrame
@@ -35,6 +37,7 @@ class Classic(Result):
     auc: float
     logistic: tuple[float, float]
     notes: tuple[str, ...]
+    ties: dict[str, tuple[float, ...]]
 
     @property
     def cutoffs(self) -> pd.Series:
@@ -59,11 +62,13 @@ def classic(
     data: pd.DataFrame | None = None,
     improved_if: Any = None,
     better: str = "higher",
+    missing: Any = None,
+    bad_rows: str = "refuse",
     minimal: Any = None,
     baseline: Any = None,
     reliability: float | None = None,
 ) -> Classic:
-    """The usual MCIDs in one table. The first five arguments are those of `clinedu.mcid.fit`.
+    """The usual MCIDs in one table. The first seven arguments are those of `clinedu.mcid.fit`.
 
     "Fewest errors" is the exact minimiser of the paper's (2). The two predictive methods are those of Terluin and
     colleagues (2015, 2017).
@@ -86,7 +91,7 @@ def classic(
     if reliability is not None and (baseline is None or not isinstance(reliability, Real) or not 0 < reliability < 1):
         raise InputError(f"reliability must lie between 0 and 1, and needs baseline= too; got {reliability!r}.")
     more = {} if baseline is None else {"baseline": baseline}
-    patients = read(change, improved, None, data, improved_if, better, **more)
+    patients = read(change, improved, None, data, improved_if, better, missing=missing, bad_rows=bad_rows, **more)
     x, yes, share, notes = patients.x, patients.y > 0, patients.share, list(patients.notes)
     require_signal(patients, x)
     little = yes if minimal is None else among(patients.columns["improved"], minimal, "minimal")
@@ -110,6 +115,10 @@ def classic(
     }
     if np.isnan(curve.best()):
         notes.append("No cut-off makes fewer errors than one call for everyone, so that method has no finite MCID.")
+    tied = {"ROC (Youden)": curve.least(balanced=True), "fewest errors": curve.least()}
+    ties = {name: tuple(np.sort(patients.sign * each + 0.0).tolist()) for name, each in tied.items() if len(each) > 1}
+    for name, each in ties.items():
+        notes.append(f"For {name!r}, the cut-offs {listing(float(f'{cut:.4g}') for cut in each)} tie.")
     if baseline is not None:
         spread = numbers(patients.columns["baseline"]).std(ddof=1)
         cutoffs["half SD"] = spread / 2
@@ -125,4 +134,4 @@ def classic(
     table["error"] = curve.errors()[place]
     table.loc[np.isnan(values)] = np.nan
     coefficients = float(model.coef[0]), patients.sign * float(model.coef[1])
-    return Classic(table, len(x), share, curve.auc, coefficients, tuple(notes))
+    return Classic(table, len(x), share, curve.auc, coefficients, tuple(notes), ties)

@@ -39,30 +39,49 @@ class Batch(NamedTuple):
 def step(batch: Batch, t: np.ndarray, delta: float, penalty: np.ndarray, start: np.ndarray) -> np.ndarray:
     """The minimiser of the paper's (6) or (15), given which patients have been given up."""
     rising = (batch.y > 0) != t  # their term grows with the threshold, and max(-r, 0) is max(r, 0) - r
-    pull = totals(batch.a, batch.w * rising)
-    return screened(batch.a, batch.knots, batch.w, batch.reach, pull, delta * penalty, start, delta)
+    linear = totals(batch.a, batch.w * rising)
+    return screened(batch.a, batch.knots, batch.w, batch.reach, linear, delta * penalty, start, delta)
 
 
-def descend(batch: Batch, delta: float, penalty: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each iterate and its objective, as ``path[iteration, member]``, from the hinge's minimiser onward.
+def descend(
+    batch: Batch, delta: float, penalty: np.ndarray, near: np.ndarray, start: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each iterate and its objective, as ``path[iteration, member]``, from `start` or else the hinge's minimiser.
 
-    A member stops when its marks repeat or its objective fails to fall, and then keeps its place. There are
-    finitely many sets of marks and none can recur, so every member stops.
+    That minimiser is sought from `near`. A member stops when its marks repeat or its objective fails to fall, and
+    then keeps its place. There are finitely many sets of marks and none can recur, so every member stops.
     """
-    members = len(batch.w)
-    theta, value = start + np.zeros((members, 1)), np.full(members, np.inf)
-    live, t = np.arange(members), np.zeros(batch.w.shape, dtype=bool)
-    path, history = [], []
+
+    def assessed(members: Batch, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        loss = members.y * (combine(theta, members.a) - members.knots) / delta
+        # Tied scores put patients exactly on the corner, where rounding must not decide the mark.
+        return np.vecdot(members.w, loss.clip(0, 1)) + theta**2 @ penalty / 2, loss > 1 + 1e-4
+
+    live = np.arange(len(batch.w))
+    if start is None:
+        start = step(batch, np.zeros(batch.w.shape, dtype=bool), delta, penalty, near + np.zeros((len(live), 1)))
+    theta, (value, t) = start.copy(), assessed(batch, start)
+    path, history = [theta.copy()], [value.copy()]
     while len(live):
         new = step(batch, t, delta, penalty, theta[live])
-        loss = batch.y * (combine(new, batch.a) - batch.knots) / delta
-        objective = np.vecdot(batch.w, loss.clip(0, 1)) + new**2 @ penalty / 2
+        objective, marks = assessed(batch, new)
         fell = objective < value[live] - 1e-9
         if fell.any():
             theta[live[fell]], value[live[fell]] = new[fell], objective[fell]
             path.append(theta.copy())
             history.append(value.copy())
-        marks = loss > 1 + 1e-4  # tied scores put patients exactly on the corner, where rounding must not decide
         going = fell & (marks != t).any(axis=1)
         batch, t, live = batch.only(going), marks[going], live[going]
     return np.array(path), np.array(history)
+
+
+def lowest(runs: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """For each member, the run of `descend` that ended lowest. A shorter run is padded with its last iterate."""
+    ends = np.array([history[-1] for _, history in runs])
+    best = (ends <= ends.min(axis=0) + 1e-9).argmax(axis=0)
+    length = max(len(runs[k][1]) for k in set(best))
+    padded = [[each[np.minimum(np.arange(length), len(each) - 1)] for each in run] for run in runs]
+    paths, histories = (
+        np.array(each)[best, :, np.arange(len(best))].swapaxes(0, 1) for each in zip(*padded, strict=True)
+    )
+    return paths, histories

@@ -41,9 +41,9 @@ def _solver(a: np.ndarray, weights: np.ndarray, diagonal: np.ndarray) -> Callabl
 
 
 def minimise(
-    a: np.ndarray, b: np.ndarray, w: np.ndarray, pull: np.ndarray, ridge: np.ndarray, start: np.ndarray, delta: float
+    a: np.ndarray, b: np.ndarray, w: np.ndarray, linear: np.ndarray, ridge: np.ndarray, start: np.ndarray, delta: float
 ) -> np.ndarray:
-    """For each member, minimise ``sum(w * max(b - a.theta, 0)) + pull.theta + sum(ridge * theta**2) / 2``.
+    """For each member, minimise ``sum(w * max(b - a.theta, 0)) + linear.theta + sum(ridge * theta**2) / 2``.
 
     At the optimum the residual is v - u, and p = 1 - q is the slope of each patient's term, with pu = qv = 0.
     `delta` is the width of the ramp, which sets how far inside the bounds to start and how closely to finish.
@@ -54,7 +54,7 @@ def minimise(
     residual = b - combine(theta, a)
     u, v = np.maximum(-residual, 0) + room, np.maximum(residual, 0) + room
     p, q = v / (u + v), u / (u + v)
-    pull, ridge = pull - PROXIMAL * start, ridge + PROXIMAL
+    linear, ridge = linear - PROXIMAL * start, ridge + PROXIMAL
     size, infeasible = 2 * w.sum(axis=1), np.ones(len(start))
     for done in range(MOST_ROUNDS):
         gap = np.vecdot(w, p * u + q * v)
@@ -63,15 +63,15 @@ def minimise(
             found[live] = theta
             if not going.any():
                 return found
-            a, w, u, v, p, q, theta, pull, size, infeasible, gap, live = (
-                each[going] for each in (a, w, u, v, p, q, theta, pull, size, infeasible, gap, live)
+            a, w, u, v, p, q, theta, linear, size, infeasible, gap, live = (
+                each[going] for each in (a, w, u, v, p, q, theta, linear, size, infeasible, gap, live)
             )
         over_p, over_q = 1 / p, 1 / q
         u_p, v_q = u * over_p, v * over_q
         d = 1 / (u_p + v_q)
         wd = w * d
         solve = _solver(a, wd, ridge)
-        slope = totals(a, w * p) - pull - ridge * theta
+        slope = totals(a, w * p) - linear - ridge * theta
 
         # The predictor aims at a gap of zero. How far it gets decides what the corrector aims at.
         g = v - u

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from clinedu.tables.columns import distinct
+
 
 class Lattice(NamedTuple):
     """The possible scores are ``origin + k * step``. With a step of 0, any score is possible."""
@@ -21,13 +23,6 @@ class Lattice(NamedTuple):
     def down(self, threshold: ArrayLike) -> np.ndarray:
         """The greatest possible score that falls short of it."""
         return self.up(threshold) - self.step
-
-
-def distinct(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted scores and each patient's place among them. Scores that differ by rounding error are one."""
-    values, place = np.unique(x, return_inverse=True)
-    new = np.r_[True, np.diff(values) > 1e-10 * np.maximum(np.abs(values[1:]), np.median(np.abs(values)))]
-    return values[new], (new.cumsum() - 1)[place]
 
 
 def find(x: np.ndarray, step: float | None = None) -> Lattice:

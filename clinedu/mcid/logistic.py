@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit, ndtri
+from scipy.special import expit, log_expit
 
 from clinedu.errors import NoEstimateError
+from clinedu.inference.fits import wald
 from clinedu.inference.newton import maximise
+from clinedu.mcid.interior import combine, totals
 
 
 class Logistic(NamedTuple):
@@ -41,5 +43,18 @@ class Logistic(NamedTuple):
         """The delta method's interval for the change at which the chance is 1/2."""
         c = self.threshold(z)
         gradient = np.r_[1, c, z] / self.coef[1]
-        half = float(ndtri((1 + level) / 2) * np.sqrt(gradient @ self.covariance @ gradient))
-        return c - half, c + half
+        return wald(c, float(np.sqrt(gradient @ self.covariance @ gradient)), level)
+
+
+def even_odds(a: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """A start for the DC algorithm: each member's logistic threshold, in the columns of ``a[member, :, patient]``.
+
+    A start need not be exact. A few Newton steps and a slight ridge keep it finite where the groups do not overlap.
+    """
+    signed = np.concatenate([x.clip(-10, 10)[:, None], -a], axis=1) * y[:, None]  # a wild score would swamp the rest
+    ridge, coef = np.r_[0, ridge] + 1e-6, np.zeros(signed.shape[:2])
+    for _ in range(5):
+        miss = expit(-combine(coef, signed))
+        information = (signed * (w * miss * (1 - miss))[:, None]) @ signed.swapaxes(1, 2) + np.diag(ridge)
+        coef += np.linalg.solve(information, (totals(signed, w * miss) - ridge * coef)[..., None])[..., 0]
+    return coef[:, 1:] / np.maximum(coef[:, :1], 1e-2)

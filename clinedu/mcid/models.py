@@ -12,6 +12,7 @@ from clinedu.inference.results import Result
 from clinedu.mcid.fitting import fit
 from clinedu.mcid.patients import groups_of, read
 from clinedu.mcid.resampling import Bootstrap, tabulated
+from clinedu.tables.design import split_formula
 
 NO_MODEL = "No model"
 
@@ -71,6 +72,8 @@ def four_models(
     seed: int | None = 0,
     improved_if: Any = None,
     better: str = "higher",
+    missing: Any = None,
+    bad_rows: str = "refuse",
     balanced: bool = False,
     step: float | None = None,
     n_jobs: int | None = None,
@@ -87,7 +90,11 @@ def four_models(
     >>> list(models.bootstraps)
     ['No model', 'Model 1', 'Model 2', 'Model 3']
     """
-    patients = read(change, improved, covariates, data, improved_if, better, treatment=treatment)
+    patients = read(
+        change, improved, covariates, data, improved_if, better, missing=missing, bad_rows=bad_rows, treatment=treatment
+    )
+    if split_formula(covariates, data)[1]:
+        raise InputError("The four models are the paper's own, and take names of columns. For a formula, use fit.")
     arm = patients.columns["treatment"]
     groups = groups_of(arm)
     if len(groups) != 2:
@@ -106,7 +113,7 @@ def four_models(
     streams = np.random.default_rng(seed).integers(2**32, size=len(jobs)).tolist()
     for (name, (who, z, kernel)), stream in zip(jobs.items(), streams, strict=True):
         try:
-            fitted = fit(x[who], yes[who], z, kernel, method, step=step, **options)
+            fitted = fit(x[who], yes[who], z, kernel, method, step=step, missing=[], **options)
         except InputError as error:
             if name == NO_MODEL or not (isinstance(error, NoEstimateError) or kernel == "gaussian"):
                 raise

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, NoEstimateError, counted, listing, require_choice
-from clinedu.tables.columns import YES_NO, blank, empty_rows_note, named, numbers, rows, tidy
-from clinedu.tables.covariates import Encoding, gather_with
+from clinedu.tables.columns import YES_NO, is_yes_no, named, numbers, tidy
+from clinedu.tables.covariates import Encoding
+from clinedu.tables.design import split_formula
+from clinedu.tables.reader import read_table
 
 ANSWERS = {**YES_NO, "improved": 1, "not improved": 0, "unimproved": 0, "better": 1, "not better": 0}
 MOST_GROUPS = 20
@@ -42,7 +44,7 @@ def among(column: pd.Series, wanted: Any, keyword: str) -> np.ndarray:
         wanted = rule[2]
     wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
     spelt = [tidy(label) for label in wanted]
-    if all(label in YES_NO for label in [*labels, *spelt]) and not {0, -1} <= set(labels):
+    if is_yes_no(labels) and set(spelt) <= set(YES_NO):
         labels, spelt = [YES_NO[label] for label in labels], [YES_NO[label] for label in spelt]
     absent = [given for given, label in zip(wanted, spelt, strict=True) if label not in labels + declared]
     if absent or not wanted:
@@ -62,14 +64,11 @@ def groups_of(column: pd.Series) -> dict[str, np.ndarray]:
 
 
 def _improved(anchor: pd.Series, rule: Any) -> np.ndarray:
-    missing = blank(anchor)
-    if missing.any():
-        raise InputError(f"Column {anchor.name!r} is blank in {rows(anchor, missing)}. Fill or remove them.")
     if rule is not None:
         return among(anchor, rule, "improved_if")
     position, found = pd.factorize(anchor)
     labels = [tidy(label) for label in found]
-    if not set(labels) <= set(ANSWERS) or {0, -1} <= set(labels):
+    if not set(labels) <= set(ANSWERS) or not is_yes_no(set(labels) & set(YES_NO)):
         raise InputError(
             f"Column {anchor.name!r} is not a yes/no anchor: it has {listing(found, 12)}. Say which answers mean "
             "improved, as in improved_if='>= 4' or improved_if=['a little better', 'much better']."
@@ -120,13 +119,27 @@ class Patients:
 
 
 def read(
-    change: Any, improved: Any, covariates: Any, data: pd.DataFrame | None, improved_if: Any, better: str, **more: Any
+    change: Any,
+    improved: Any,
+    covariates: Any,
+    data: pd.DataFrame | None,
+    improved_if: Any,
+    better: str,
+    *,
+    missing: Any = None,
+    bad_rows: str = "refuse",
+    **more: Any,
 ) -> Patients:
     """Line up and check the columns. `more` are further columns, which are kept as they are."""
     require_choice("better", better, ["higher", "lower"])
     if isinstance(covariates, list | tuple) and not covariates:
         covariates = None
-    table, columns, dropped = gather_with(covariates, data, change=change, improved=improved, **more)
+    covariates, formula = split_formula(covariates, data)
+    found = read_table(
+        data, {"change": change, "improved": improved, **more}, covariates, outcome="improved", missing=missing,
+        bad_rows=bad_rows, measured=["improved", *more], differences=["change"],
+    )  # fmt: skip
+    table, columns = found.features, found.columns
     sign = 1 if better == "higher" else -1
     x, yes = sign * numbers(columns["change"]), _improved(columns["improved"], improved_if)
     if min(yes.sum(), (~yes).sum()) < 2:
@@ -138,5 +151,5 @@ def read(
         raise NoEstimateError(
             f"Column {columns['change'].name!r} is constant, so no threshold can divide the patients."
         )
-    encoding, z = Encoding.learn(table) if len(table.columns) else (Encoding(()), np.empty((len(x), 0)))
-    return Patients(x, np.where(yes, 1.0, -1.0), z, sign, table, encoding, columns, empty_rows_note(dropped))
+    encoding, z = Encoding.learn(table, formula) if len(table.columns) else (Encoding(()), np.empty((len(x), 0)))
+    return Patients(x, np.where(yes, 1.0, -1.0), z, sign, table, encoding, columns, found.notes)

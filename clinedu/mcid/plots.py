@@ -11,7 +11,7 @@ from clinedu.figures import BLUE, GREEN, GREY, ORANGE, RED, axes, finish, litera
 from clinedu.mcid import losses as loss
 from clinedu.mcid.rule import Rule
 from clinedu.mcid.scan import Curve
-from clinedu.tables.columns import named
+from clinedu.tables.columns import named, numbers
 
 # Results call these figures, so the figures cannot import the results' classes.
 Bootstrap: TypeAlias = Any
@@ -60,6 +60,11 @@ def _scatter(ax: Axes, across: np.ndarray, change: np.ndarray, y: np.ndarray) ->
     ax.set_ylim(low - 0.1 * (high - low), high + 0.3 * (high - low))
 
 
+def _typical(column: pd.Series) -> Any:
+    """The median of numbers, or the commonest label."""
+    return column.quantile(interpolation="lower") if column.dtype.kind in "iuf" else column.value_counts().idxmax()
+
+
 def threshold(
     fit: Rule, ax: Axes | None = None, *, along: Any = None, boot: Bootstrap | None = None, level: float = 0.95
 ) -> Axes:
@@ -72,9 +77,10 @@ def threshold(
     if not patients.z.shape[1]:
         raise InputError("This fit has no covariates to draw the threshold against. Use plot_errors.")
     column = patients.table.iloc[:, 0] if along is None else named(patients.table, along)
-    k, owners = patients.table.columns.get_loc(column.name), patients.encoding.owners
-    own, held = owners == k, np.tile(np.quantile(patients.z, 0.5, axis=0, method="lower"), (len(patients.z), 1))
-    held[:, own] = patients.z[:, own]
+    k = patients.table.columns.get_loc(column.name)
+    others = {name: _typical(other) for name, other in patients.table.items() if name != column.name}
+    typical = pd.DataFrame(others | {column.name: column})
+    held = patients.encoding.matrix(typical)
     at_held, at_own = (fit.thresholds(fit.solution, z, opened=False)[0] for z in (held, patients.z))
     change, ax = sign * (patients.x + at_held - at_own), axes(ax)
     grid, first, place = np.unique(held, axis=0, return_index=True, return_inverse=True)
@@ -85,14 +91,15 @@ def threshold(
         ax.set_xticks(range(len(grid)), [literal(label) for label in column.iloc[first]])
         grid = grid.repeat(3, axis=0)
     else:
-        _scatter(ax, held[:, own][:, 0], change, patients.y)
-        grid = np.linspace(grid[0], grid[-1], 150)
-        position = grid[:, own][:, 0]
+        across = numbers(column)
+        _scatter(ax, across, change, patients.y)
+        position = np.linspace(across.min(), across.max(), 150)
+        grid = patients.encoding.matrix(others | {column.name: position})
     ax.plot(position, sign * fit.thresholds(fit.solution, grid)[0], color=RED, linewidth=2.5, label="threshold")
     if boot is not None:
         low, high = np.clip(boot.band(grid, level), *ax.get_ylim())
         ax.fill_between(position, low, high, color=RED, alpha=0.18, linewidth=0, label=f"{level:.0%} band")
-    adjusted = ", adjusted" * (len(patients.encoding.features) > 1)
+    adjusted = ", adjusted" if len(patients.encoding.features) > 1 else ""
     return finish(ax, literal(column.name), _score(fit) + adjusted, ncols=2, loc="upper left")
 
 

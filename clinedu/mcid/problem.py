@@ -8,6 +8,7 @@ import numpy as np
 
 from clinedu.mcid import dc
 from clinedu.mcid.basis import Basis
+from clinedu.mcid.logistic import even_odds
 from clinedu.mcid.scan import scan
 from clinedu.mcid.screening import leverage, nearest
 
@@ -42,6 +43,8 @@ class Problem:
     """The distinct patients, with scores less `centre` and over `scale`. `row` is each patient's place among them.
 
     Each column's penalty is lambda times `tuned`. `members[row, level]` says who is in each of `levels`.
+    The DC algorithm runs from each of `starts`, through the wider ramps of `lead_in` and then at `delta`.
+    For the ramp's bias, an interval is lengthened by the factor `stretch`, and then one end moves by `allowance`.
     """
 
     design: np.ndarray
@@ -59,6 +62,10 @@ class Problem:
     balanced: bool
     tuned: np.ndarray
     penalty: float = 0.0
+    starts: tuple[str, ...] = ("hinge",)
+    lead_in: tuple[float, ...] = ()
+    allowance: float = 0.0
+    stretch: float = 1.0
 
     @property
     def knots(self) -> np.ndarray:
@@ -111,13 +118,26 @@ class Problem:
         batch = dc.Batch.gather(self.design, self.knots, self.y, weights, self.reach)
         penalty, plain = self.penalty * self.tuned, self.basis.plain
         if len(penalty) - plain <= batch.w.shape[1]:
-            return dc.descend(batch, self.delta, penalty, self.start)
+            return self._best_descent(batch, penalty, self.start)
         # More kernel features than patients: the minimiser lies in the span of theirs, so solve there.
         span, features = np.linalg.qr(batch.a[:, plain:])
         batch = batch._replace(a=np.concatenate([batch.a[:, :plain], features], axis=1))
         start = np.c_[np.tile(self.start[:plain], (len(span), 1)), self.start[plain:] @ span]
-        path, history = dc.descend(batch, self.delta, penalty[: start.shape[1]], start)
+        path, history = self._best_descent(batch, penalty[: start.shape[1]], start)
         return np.concatenate([path[..., :plain], (span @ path[..., plain:, None])[..., 0]], axis=2), history
+
+    def _best_descent(self, batch: dc.Batch, penalty: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        runs = []
+        for name in self.starts:
+            theta = None
+            if name == "logistic":
+                scores = batch.knots + batch.y * self.delta * (0.5 if self.centred else 1)
+                theta = even_odds(batch.a, scores, batch.y, batch.w, self.delta * penalty)
+            for width in self.lead_in:
+                wider = batch._replace(knots=batch.knots - batch.y * (width - self.delta) / 2)
+                theta = dc.descend(wider, width, penalty, near, theta)[0][-1]
+            runs.append(dc.descend(batch, self.delta, penalty, near, theta))
+        return dc.lowest(runs)
 
     def judged(self, theta: np.ndarray, weights: np.ndarray) -> Solution:
         """Find the levels in which each member has no finite MCID."""
@@ -130,6 +150,6 @@ class Problem:
         return Solution(theta, np.where(loss >= np.minimum(yes, no) - 1e-7, either, 0))
 
     def solve(self, weights: np.ndarray) -> Solution:
-        """Fit each row of weights from its own hinge start."""
+        """Fit each row of weights from its own starts."""
         parts = [self.descend(weights[k : k + self.chunk])[0][-1] for k in range(0, len(weights), self.chunk)]
         return self.judged(np.concatenate(parts), weights)

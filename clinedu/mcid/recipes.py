@@ -32,7 +32,9 @@ def _levels(patients: Patients) -> tuple[Level, ...]:
     """Everyone, then each level of each category and of each covariate that takes only two values."""
     found = [Level("everyone", np.empty(0, dtype=int), np.empty(0))]
     for k, feature in enumerate(patients.encoding.features):
-        (columns,) = np.nonzero(patients.encoding.owners == k)
+        (columns,) = np.nonzero(patients.encoding.uses[:, k] & (patients.encoding.uses.sum(axis=1) == 1))
+        if not len(columns):
+            continue
         first, _ = _distinct_rows(patients.z[:, columns])
         if feature.levels or len(first) == 2:
             found += [
@@ -97,11 +99,27 @@ def prepare(
     )  # fmt: skip
 
 
-def cross_validate(problem: Problem, penalties: list[float], seed: int | None, progress: bool) -> np.ndarray:
-    """The mean ramp loss of held-out patients at each penalty. Each fold has its share of both classes."""
+def _folds(problem: Problem, seed: int | None) -> np.ndarray:
+    """Each patient's fold. Each fold has its share of both classes."""
     shuffled = np.random.default_rng(seed).permutation(len(problem.row))
     fold = np.empty_like(shuffled)
     fold[shuffled[np.argsort(problem.y[problem.row][shuffled], kind="stable")]] = np.arange(len(fold)) % FOLDS
+    return fold
+
+
+def gaps(problem: Problem, seed: int | None) -> np.ndarray:
+    """Each patient's score less their fitted threshold. A kernel bends round its own patients, so it holds them out."""
+    if not problem.basis.kernel:
+        theta = problem.descend(problem.weights(problem.counts()))[0][-1, 0]
+        return (problem.x - problem.design @ theta)[problem.row]
+    fold = _folds(problem, seed)
+    theta = problem.solve(problem.weights(problem.counts(fold != np.arange(FOLDS)[:, None]))).theta
+    return (problem.x - theta @ problem.design.T)[fold, problem.row]
+
+
+def cross_validate(problem: Problem, penalties: list[float], seed: int | None, progress: bool) -> np.ndarray:
+    """The mean ramp loss of held-out patients at each penalty."""
+    fold = _folds(problem, seed)
     held, everyone = problem.counts(fold == np.arange(FOLDS)[:, None]), problem.counts()
     training, testing = problem.weights(everyone - held), held / everyone * problem.weights(everyone)
     losses = []

@@ -18,7 +18,7 @@ def require_signal(patients: Patients, adjusted: np.ndarray) -> None:
     z = (auc - 0.5) / np.sqrt(max(n + 1 - (ties**3 - ties).sum() / (n * (n - 1)), 1e-9) / (12 * yes * no))
     if z > EVIDENCE or auc > 1 - 1e-12:
         return
-    given = ", given the covariates" * bool(patients.z.shape[1])
+    given = ", given the covariates" if patients.z.shape[1] else ""
     stated, other = ("higher", "lower")[:: patients.sign]
     if z < -EVIDENCE or auc < 1e-12:
         raise NoEstimateError(

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from clinedu.errors import InputError, counted, require_count, require_level
-from clinedu.inference.replication import MOST_REPLICATES, replicate
+from clinedu.errors import InputError, counted, require_count
+from clinedu.inference.bootstrap import percentiles, resample
+from clinedu.inference.fits import wilson
 from clinedu.inference.results import Result
 from clinedu.mcid.patients import groups_of
 from clinedu.mcid.problem import Problem, Solution
@@ -20,45 +20,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _draws(problem: Problem, size: int, rng: np.random.Generator, count: int) -> tuple[np.ndarray, ...]:
-    n = len(problem.row)
-    drawn = rng.integers(n, size=(count, size)) + n * np.arange(count)[:, None]
-    times = np.bincount(drawn.ravel(), minlength=count * n).reshape(count, n)
+def _refit(problem: Problem, times: np.ndarray, _: np.random.Generator) -> tuple[np.ndarray, ...]:
     inside, outside = problem.weights(problem.counts(times)), problem.weights(problem.counts(times == 0))
     solution = problem.solve(inside)
     wrong = problem.wrong(solution)
     return *solution, np.vecdot(inside, wrong), np.where(outside.any(axis=1), np.vecdot(outside, wrong), np.nan)
 
 
-def resample(
-    fit: Rule, resamples: int, seed: int | None, *, size: int | None, n_jobs: int | None, progress: bool
-) -> "Bootstrap":
+def bootstrapped(fit: Rule, resamples: int, size: int | None, **options: Any) -> "Bootstrap":
     """What `MCIDFit.bootstrap` does."""
-    require_count("resamples", resamples, least=20, most=MOST_REPLICATES)
-    n = len(fit.patients.x)
+    n, problem = len(fit.patients.x), fit.problem
     if size is None:
-        size = n if fit.problem.centred else round(n**0.9)
-    require_count("size", size, least=2, most=n)
-    options: dict[str, Any] = {"seed": seed, "n_jobs": n_jobs, "progress": progress, "label": "resamples"}
-    parts = replicate(partial(_draws, fit.problem, size), resamples, chunk=fit.problem.chunk, **options)
-    theta, open_ends, inside, outside = map(np.concatenate, zip(*parts, strict=True))
+        size = n if problem.centred else round(n**0.9)
+    theta, open_ends, inside, outside = resample(
+        partial(_refit, problem), np.ones(n), resamples, size=size, chunk=problem.chunk, **options
+    )
     return Bootstrap(fit, Solution(theta, open_ends), inside, outside, size)
-
-
-def percentiles(values: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """Order statistics down the first axis, so an infinite value leaves an end open. NaN counts against both ends."""
-    require_level(level)
-    k = max(int((len(values) + 1) * (1 - level) / 2 + 1e-9) - 1, 0)
-    low, high = (np.partition(np.where(np.isnan(values), -np.inf, side * values), k, axis=0)[k] for side in (1, -1))
-    return low, -high
-
-
-def wilson(share: float, n: float, level: float) -> tuple[float, float]:
-    """Wilson's score interval for a proportion."""
-    require_level(level)
-    k = ndtri((1 + level) / 2) ** 2 / n
-    middle, half = (share + k / 2) / (1 + k), np.sqrt(k * share * (1 - share) + k**2 / 4) / (1 + k)
-    return max(float(middle - half), 0.0), min(float(middle + half), 1.0)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -92,11 +69,23 @@ class Bootstrap(Result):
         found = fit.group_means(self.solution, None) if z is None else fit.thresholds(self.solution, fit.encoded(z))
         return fit.patients.sign * found
 
+    def _ends(self, values: np.ndarray, estimate: Any, level: float) -> tuple[Any, Any]:
+        """Percentiles of thresholds, with room for the ramp's bias. The paper's are taken as they come."""
+        problem = self.fit.problem
+        low, high = percentiles(values, level, estimate if problem.centred else np.nan)
+        with np.errstate(invalid="ignore"):  # an open end stays open, and does not move the other
+            below, above = (
+                np.nan_to_num((problem.stretch - 1) * gap, posinf=0) for gap in (estimate - low, high - estimate)
+            )
+        low, high, allowance = low - below, high + above, problem.allowance * problem.scale
+        return low + min(allowance, 0), high + max(allowance, 0)
+
     def band(self, z: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
         """`interval`, for covariates that are already encoded."""
         fit = self.fit
         ends = [
-            percentiles(fit.thresholds(self.solution, each), level) for each in fit.blocks(z, len(self.in_resample))
+            self._ends(fit.thresholds(self.solution, each), fit.thresholds(fit.solution, each)[0], level)
+            for each in fit.blocks(z, len(self.in_resample))
         ]
         low, high = np.concatenate(ends, axis=1)
         return self._oriented(fit.lattice.down(low), fit.lattice.up(high))
@@ -107,8 +96,15 @@ class Bootstrap(Result):
 
     def group_interval(self, members: Any = None, level: float = 0.95) -> tuple[float, float]:
         """The interval for a group's mean MCID. The group is given as for `MCIDFit.group`."""
-        low, high = percentiles(self.fit.group_means(self.solution, members), level)
-        return self._oriented(float(low) - self.fit.step, float(high))
+        fit = self.fit
+        if not fit.patients.z.shape[1]:
+            fit.patients.group(members)  # everyone has the same MCID, but a group that makes no sense is refused
+            low, high = self.band(np.empty((1, 0)), level)
+            return float(low[0]), float(high[0])
+        low, high = self._ends(
+            fit.group_means(self.solution, members), fit.group_means(fit.solution, members)[0], level
+        )
+        return self._oriented(float(low) - fit.step, float(high))
 
     def difference(self, first: Any, second: Any, level: float = 0.95) -> tuple[float, float]:
         """The interval for the first group's mean MCID less the second's."""
@@ -135,7 +131,9 @@ class Bootstrap(Result):
                 values[:, 1 + (each.columns[own] if own.any() else each.columns)] += (1 if own.any() else -1) * ends[
                     :, None
                 ]
-        low, high = percentiles(values, level)
+        estimate = fit.coefficients(fit.solution.theta)[0]
+        low, high = percentiles(values, level, estimate if fit.problem.centred else np.nan)
+        low[0], high[0] = self._ends(values[:, 0], estimate[0], level)
         unseen = fit.step / np.ptp(z, axis=0)
         low, high = np.r_[fit.lattice.down(low[0]), low[1:] - unseen], np.r_[fit.lattice.up(high[0]), high[1:] + unseen]
         low, high = self._oriented(low, high)
@@ -158,7 +156,8 @@ class Bootstrap(Result):
             low, high = percentiles(self.in_resample, level)
             return float(low), float(high)
         n, share = len(self.fit.patients.x), self.fit.share_improved
-        return wilson(self.error, 4 * n * share * (1 - share) if self.fit.problem.balanced else n, level)
+        low, high = wilson(self.error, 4 * n * share * (1 - share) if self.fit.problem.balanced else n, level)
+        return float(low), float(high)
 
     def summary(self, level: float = 0.95, *, by: Any = None) -> pd.DataFrame:
         """A block of the paper's Table 3. `by` names a covariate whose levels are the groups, or maps names to groups.
@@ -197,12 +196,12 @@ class Bootstrap(Result):
 
     def _remarks(self) -> list[str]:
         fit, lost = self.fit, int(self.solution.open_ends.any(axis=1).sum())
-        where = " for some level of a covariate" * (len(fit.problem.levels) > 1)
-        return [
-            f"{fit.share_improved:.0%} improved. The balanced (Youden) cut-off is {fit.balanced_cutoff:.4g}.",
-            *fit._remarks(),
-            *[f"{counted(lost, 'resample')} had no finite MCID{where}. An end shown as inf is open."] * (lost > 0),
-        ]
+        remarks = [f"{fit.share_improved:.0%} improved. The balanced (Youden) cut-off is {fit.balanced_cutoff:.4g}."]
+        remarks += Rule._remarks(fit)
+        if lost:
+            where = " for some level of a covariate" if len(fit.problem.levels) > 1 else ""
+            remarks.append(f"{counted(lost, 'resample')} had no finite MCID{where}. An end shown as inf is open.")
+        return remarks
 
 
 def tabulated(rows: list[tuple[Any, ...]]) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, counted, listing, require_count
-from clinedu.inference.results import Result
 from clinedu.mcid.lattice import Lattice
 from clinedu.mcid.patients import Patients
 from clinedu.mcid.problem import Problem, Solution
@@ -17,7 +16,7 @@ BLOCK = 2_000_000  # the most thresholds or features that are held at once
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Rule(Result):
+class Rule:
     """A threshold for the change score. A patient who reaches it is called improved."""
 
     patients: Patients
@@ -58,13 +57,21 @@ class Rule(Result):
 
     @property
     def share_improved(self) -> float:
-        """The share of patients who improved. The MCID falls as it rises, unless the classes are balanced."""
+        """The share of patients who improved."""
         return self.patients.share
 
     @property
     def balanced_cutoff(self) -> float:
-        """Youden's cut-off, which ignores the covariates and does not depend on the share improved."""
+        """Youden's cut-off, which ignores the covariates and gives the two classes equal weight."""
         return self.patients.sign * Curve.of(self.patients.x, self.patients.y).best(balanced=True) + 0.0
+
+    @property
+    def ties(self) -> tuple[float, ...]:
+        """Without covariates, the cut-offs that share the least error in these patients, if there are several."""
+        if self.patients.z.shape[1]:
+            return ()
+        least = Curve.of(self.patients.x, self.patients.y).least(self.problem.balanced)
+        return tuple(np.sort(self.patients.sign * least + 0.0).tolist()) if len(least) > 1 else ()
 
     @property
     def error(self) -> float:
@@ -100,7 +107,7 @@ class Rule(Result):
         return float(self.patients.sign * self.group_means(self.solution, members)[0] + 0.0)
 
     def at_iteration(self, iteration: int) -> Self:
-        """The fit as it stood after this many DC iterations. Iteration 0 is the hinge start."""
+        """The fit as it stood after this many DC iterations. Iteration 0 is the start."""
         require_count("iteration", iteration, least=0, most=len(self.history) - 1)
         solution = self.solution._replace(theta=self.path[[iteration]])
         return replace(self, solution=solution, path=self.path[: iteration + 1], history=self.history[: iteration + 1])
@@ -150,22 +157,10 @@ class Rule(Result):
         with np.errstate(invalid="ignore"):
             return total / mask.sum() + solution.open_ends[:, shared].sum(axis=1)
 
-    def summary(self) -> pd.DataFrame:
-        """Any coefficients, the MCID, and what to read it beside."""
-        personal = bool(self.patients.z.shape[1])
-        rows = list(self.coef.items()) if personal and not self.problem.basis.kernel else []
-        rows += [
-            ("mean MCID" if personal else "MCID", self.mcid),
-            ("balanced (Youden) cut-off", self.balanced_cutoff),
-            ("share improved", self.share_improved),
-            (f"{'balanced ' * self.problem.balanced}error in these patients", self.error),
-        ]
-        return pd.DataFrame([value for _, value in rows], [name for name, _ in rows], ["estimate"])
-
     def _heading(self) -> str:
         shape = "Kernel" if self.problem.basis.kernel else "Linear" if self.patients.z.shape[1] else "Population"
         recipe = "the centred ramp" if self.problem.centred else "the paper's method"
-        weighted = ", with balanced classes" * self.problem.balanced
+        weighted = ", with balanced classes" if self.problem.balanced else ""
         return f"{shape} MCID of {counted(len(self.patients.x), 'patient')}, by {recipe}{weighted}"
 
     def _remarks(self) -> list[str]:
@@ -174,6 +169,10 @@ class Rule(Result):
             remarks.append("Lower is better: a change at or below the MCID counts as improved.")
         if self.step:
             remarks.append(f"Scores move in steps of {self.step:.4g}, so an MCID is given as the next possible score.")
+        if self.ties:
+            remarks.append(
+                f"The cut-offs {listing(float(f'{each:.4g}') for each in self.ties)} tie for the least error."
+            )
         unbounded = [
             level.name for level, end in zip(self.problem.levels, self.solution.open_ends[0], strict=True) if end
         ]

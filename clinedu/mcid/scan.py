@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinedu.mcid.lattice import distinct
+from clinedu.tables.columns import distinct
 
 
 class Curve(NamedTuple):
@@ -29,6 +29,11 @@ class Curve(NamedTuple):
             if balanced
             else (self.missed + self.false) / (yes + no)
         )
+
+    def least(self, balanced: bool = False) -> np.ndarray:
+        """Every finite cut-off of least error."""
+        errors = self.errors(balanced)
+        return self.cutoffs[:-1][errors[:-1] == errors.min()]
 
     def best(self, balanced: bool = False) -> float:
         """The cut-off of least error (the middle one of several), or NaN if one call for everyone is as good."""

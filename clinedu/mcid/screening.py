@@ -27,7 +27,7 @@ def screened(
     b: np.ndarray,
     w: np.ndarray,
     reach: np.ndarray,
-    pull: np.ndarray,
+    linear: np.ndarray,
     ridge: np.ndarray,
     start: np.ndarray,
     delta: float,
@@ -48,14 +48,14 @@ def screened(
             few_w[:, place] = pool.sum(axis=1)
             size = np.maximum(few_w[:, place], 1e-300)
             few_a[..., place], few_b[:, place] = totals(a, pool) / size[:, None], np.vecdot(pool, b) / size
-        found[live] = theta = minimise(few_a, few_b, few_w, pull, ridge, start, delta)
+        found[live] = theta = minimise(few_a, few_b, few_w, linear, ridge, start, delta)
         crossed = (far > 0) & ((b > combine(theta, a)) != above)
         again = crossed.any(axis=1)
         if not again.any():
             return found
-        a, b, w, pull, start, above, distance, live = (
-            each[again] for each in (a, b, w, pull, start, above, distance, live)
+        a, b, w, linear, start, above, distance, live = (
+            each[again] for each in (a, b, w, linear, start, above, distance, live)
         )
         count *= 2
-    found[live] = minimise(a, b, w, pull, ridge, start, delta)
+    found[live] = minimise(a, b, w, linear, ridge, start, delta)
     return found

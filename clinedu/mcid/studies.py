@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, NoEstimateError, counted, require_choice, require_count
-from clinedu.inference.replication import MOST_REPLICATES, replicate
-from clinedu.inference.results import Result
+from clinedu.errors import InputError, counted, require_choice, require_count
+from clinedu.inference.studies import SimulationStudy, monte_carlo, one_by_one, run_study
 from clinedu.mcid import paper
 from clinedu.mcid.fitting import fit
 from clinedu.mcid.logistic import Logistic
@@ -24,7 +23,7 @@ _COLUMNS = ["estimate", "low", "high", "error", "error low", "error high"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study(Result):
+class Study(SimulationStudy):
     """How the intervals did in simulated data sets.
 
     Attributes
@@ -34,21 +33,18 @@ class Study(Result):
         error and its interval.
     truth, best_error
         The new patient's true MCID, and the error of the true thresholds.
-    refused
-        How many data sets had no estimate.
     """
 
     runs: pd.DataFrame
     truth: float
     best_error: float
-    refused: int
 
     def _row(self, low: pd.Series, high: pd.Series, truth: Any) -> dict[str, float]:
-        coverage = ((low <= truth) & (truth <= high)).mean()
+        coverage, luck = monte_carlo((low <= truth) & (truth <= high))
         closed = np.isfinite(high - low)
         return {
             "truth": np.mean(truth), "low": low[closed].mean(), "high": high[closed].mean(), "open": 1 - closed.mean(),
-            "coverage": coverage, "Monte Carlo error": np.sqrt(coverage * (1 - coverage) / len(low)),
+            "coverage": coverage, "Monte Carlo error": luck,
         }  # fmt: skip
 
     @property
@@ -80,20 +76,16 @@ class Study(Result):
         return f"95% intervals in {counted(len(self.runs), 'simulated data set')}"
 
     def _remarks(self) -> list[str]:
-        lost = [f"{counted(self.refused, 'other')} had no estimate."] * (self.refused > 0)
-        return [f"The MCID has bias {self.bias:.2g} and RMSE {self.rmse:.2g}.", *lost]
+        return [f"The MCID has bias {self.bias:.2g} and RMSE {self.rmse:.2g}.", *super()._remarks()]
 
 
-def _run(design: Design, n: int, resamples: int, options: dict[str, Any], rng: np.random.Generator, _: int) -> Any:
+def _run(design: Design, n: int, resamples: int, options: dict[str, Any], rng: np.random.Generator) -> Any:
     data, z, seed = design.sample(rng, n)[0], list(design.patient), int(rng.integers(2**32))
     patient = np.array([list(design.patient.values())], dtype=float)
-    try:
-        if options["method"] == "logistic":
-            model = Logistic.of(data[["change", *z]].to_numpy(dtype=float), np.where(data["improved"], 1, -1))
-            return model.threshold(patient[0]), *model.interval(patient[0]), np.nan, np.nan, np.nan
-        fitted = fit("change", "improved", z, data=data, seed=seed, progress=False, **options)
-    except NoEstimateError:
-        return None
+    if options["method"] == "logistic":
+        model = Logistic.of(data[["change", *z]].to_numpy(dtype=float), np.where(data["improved"], 1, -1))
+        return model.threshold(patient[0]), *model.interval(patient[0]), np.nan, np.nan, np.nan
+    fitted = fit("change", "improved", z, data=data, seed=seed, progress=False, **options)
     boot = fitted.bootstrap(resamples, seed, progress=False)
     new, chance = design.sample(rng, NEW_PATIENTS)
     called = new["change"].to_numpy() >= fitted.predict(new[z] if z else None)
@@ -114,6 +106,7 @@ def study(
     kernel: str = "linear",
     method: str = "centred",
     penalty: Any = None,
+    start: str | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -129,19 +122,14 @@ def study(
     design = design_of(design)
     n = design.n if n is None else n
     require_count("n", n, least=10, most=1_000_000)
-    require_count("sets", sets, least=2, most=MOST_REPLICATES)
     require_choice("method", method, ["centred", "paper", "logistic"])
     if method == "logistic" and kernel != "linear":
         raise InputError("The logistic model is linear. Leave out kernel.")
-    task = partial(_run, design, n, resamples, {"kernel": kernel, "method": method, "penalty": penalty})
-    runs = replicate(task, sets, chunk=1, seed=seed, n_jobs=n_jobs, progress=progress, label="sets")
-    table = pd.DataFrame([run for run in runs if run is not None], columns=_COLUMNS)
-    if table.empty:
-        raise NoEstimateError(f"None of the {sets:,} data sets had an MCID. Raise n.")
+    task = partial(_run, design, n, resamples, {"kernel": kernel, "method": method, "penalty": penalty, "start": start})
+    runs, refused = run_study(one_by_one(task), sets, chunk=1, seed=seed, n_jobs=n_jobs, progress=progress)
     chance = design.sample(np.random.default_rng(0), 20 * NEW_PATIENTS)[1]
-    return Study(
-        table, float(design.mcid(design.patient)), float(np.minimum(chance, 1 - chance).mean()), sets - len(table)
-    )
+    truth, best_error = float(design.mcid(design.patient)), float(np.minimum(chance, 1 - chance).mean())
+    return Study(pd.DataFrame(runs, columns=_COLUMNS), truth, best_error, sets=sets, refused=refused)
 
 
 def tables_1_and_2(

@@ -1,5 +1,7 @@
 """Sliders for the lessons on the MCID."""
 
+from typing import Any
+
 import ipywidgets
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,7 +40,7 @@ def dc_steps() -> Explorer:
     data["change"] -= 2 * data["z2"]
     fits = {
         "centred ramp": fit("change", "improved", "z1", data=data),
-        "the paper's ramp": fit("change", "improved", "z1", data=data, method="paper", penalty=1e-3),
+        "the paper's ramp": fit("change", "improved", "z1", data=data, method="paper", penalty=1e-3, start="hinge"),
     }
     ends = np.array([-3.0, 3.0])
 
@@ -61,10 +63,15 @@ def dc_steps() -> Explorer:
 def sampling() -> Explorer:
     """The bootstrap distribution of one patient's MCID, under each method, as the sample grows."""
     design = DESIGNS["mostly improved"]
+    methods: dict[str, dict[str, Any]] = {
+        "paper, hinge start": {"method": "paper", "start": "hinge"},
+        "paper": {"method": "paper"},
+        "centred": {},
+    }
 
     def draw(method: str, patients: int, seed: int) -> Axes:
         data = simulate(patients, design=design, seed=seed)
-        fitted = fit("change", "improved", ["z1", "z2"], method=method, data=data, penalty=1e-3)
+        fitted = fit("change", "improved", ["z1", "z2"], data=data, penalty=1e-3, **methods[method])
         ax = panels(height=3.4)
         ax.axvline(design.mcid({"z1": 0, "z2": 0}), color=GREEN, linewidth=3, label="truth", zorder=3)
         ax.set_xlim(-1.8, 0.6)
@@ -72,7 +79,7 @@ def sampling() -> Explorer:
 
     return Explorer(
         draw,
-        method=ipywidgets.ToggleButtons(options=["paper", "centred"]),
+        method=ipywidgets.ToggleButtons(options=list(methods)),
         patients=slider("Patients", 200, 800, 200, 400),
         seed=slider("Data set", 1, 10, 1, 1),
     )

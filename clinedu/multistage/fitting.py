@@ -18,6 +18,8 @@ def fit(
     *,
     reached: Any = None,
     decisions: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> JointFit:
     """Fit every stage at once, with one coefficient for each feature.
 
@@ -30,7 +32,8 @@ def fit(
     data
         One row a patient, with later features blank where they were never collected.
     stages
-        The names of the features that each stage adds: numeric, yes/no or categorical.
+        The names of the features that each stage adds: numeric, yes/no or categorical. A term such as
+        "age:duct" adds an interaction.
     decision
         The column of final decisions: 0/1, yes/no, or labels that `decisions` maps to those.
     link
@@ -38,6 +41,9 @@ def fit(
     reached
         A column that gives each patient's last stage, from 1. Features of later stages are then ignored.
         By default it is the last stage whose features are recorded.
+    missing, bad_rows
+        Codes for a missing value: one, a list, or a mapping from columns to either. A number that looks like one is
+        queried. A partly recorded stage is refused, unless `bad_rows` is "drop".
 
     Raises
     ------
@@ -53,7 +59,7 @@ def fit(
     >>> model.predict({"x1": 0, "x2": -1, "x3": 1, "x4": 0})["order"].item()
     'x5, x6, x7'
     """
-    return JointFit.of(read(data, stages, decision, reached, decisions), link_named(link))
+    return JointFit.of(read(data, stages, decision, reached, decisions, missing, bad_rows), link_named(link))
 
 
 def fit_separately(
@@ -64,6 +70,8 @@ def fit_separately(
     *,
     reached: Any = None,
     decisions: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> SeparateFit:
     """The paper's baseline, in which each stage has its own coefficients. The arguments are those of `fit`."""
-    return SeparateFit.of(read(data, stages, decision, reached, decisions), link_named(link))
+    return SeparateFit.of(read(data, stages, decision, reached, decisions, missing, bad_rows), link_named(link))

@@ -75,7 +75,8 @@ def work_up(model: JointFit, patient: Mapping[str, Any], costs: Costs | None = N
     x = model.patients.encoding.matrix(findings, allow_blank=True)[0]
     added = (x - np.nanmean(model.patients.x, axis=0)) * model.coef.to_numpy()
     names = [
-        literal(name) + " (not done)" * bool(np.isnan(value)) for name, value in zip(model.coef.index, x, strict=True)
+        literal(f"{name} (not done)" if np.isnan(value) else name)
+        for name, value in zip(model.coef.index, x, strict=True)
     ]
     left.barh(names, np.nan_to_num(added), color=np.where(added > 0, RED, BLUE))
     left.set(xlim=(-3, 3), ylim=(len(names) - 0.5, -0.5))

@@ -145,7 +145,7 @@ class Intervals:
                 hessian[low : high + 1, low : high + 1] += ((-mixed, mixed), (mixed, -mixed))
             value += block.total(terms.value)
             weighted = z if block.counts is None else z * block.counts
-            for place, square, (slope, bend) in zip(places, block.squares, terms.ends, strict=True):
+            for place, square, (slope, curvature) in zip(places, block.squares, terms.ends, strict=True):
                 gradient[place] += weighted @ slope
-                flat[square] += (weighted * bend) @ z.T
+                flat[square] += (weighted * curvature) @ z.T
         return float(value), gradient, hessian

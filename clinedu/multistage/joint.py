@@ -103,6 +103,8 @@ def likelihood(
     *,
     reached: Any = None,
     decisions: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> Likelihood:
     """The joint likelihood of a table, with its score and information. The arguments are those of `fit`.
 
@@ -111,5 +113,5 @@ def likelihood(
     >>> joint.newton().converged, joint.gradient_ascent(0.001, steps=50).converged
     (True, False)
     """
-    patients = read(data, stages, decision, reached, decisions)
+    patients = read(data, stages, decision, reached, decisions, missing, bad_rows)
     return Likelihood(tuple(patients.names), patients.intervals(), link_named(link))

@@ -14,7 +14,7 @@ class End(NamedTuple):
     """The derivative of a log-probability in one end, and that derivative's own as the whole interval slides."""
 
     slope: np.ndarray
-    bend: np.ndarray
+    curvature: np.ndarray
 
 
 class Terms(NamedTuple):
@@ -50,7 +50,7 @@ class Link(ABC):
     def above(self, a: np.ndarray) -> Terms:
         """log(1 − F(a)), for a symmetric distribution."""
         value, (end,), _ = self.below(-a)
-        return Terms(value, (End(-end.slope, end.bend),))
+        return Terms(value, (End(-end.slope, end.curvature),))
 
     def log_sf(self, t: np.ndarray) -> np.ndarray:
         """log(1 − F(t)), for a symmetric distribution."""
@@ -84,9 +84,9 @@ class Logit(Link):
 
     def between(self, a: np.ndarray, gap: float) -> Terms:
         (upper, (high,), _), (lower, (low,), _) = self.below(a + gap), self.below(-a)
-        pull = 1 / np.expm1(gap)
-        ends = End(-pull - low.slope, low.bend), End(high.slope + pull, high.bend)
-        return Terms(upper + lower + np.log(-np.expm1(-gap)), ends, pull * (1 + pull))
+        by_gap = 1 / np.expm1(gap)
+        ends = End(-by_gap - low.slope, low.curvature), End(high.slope + by_gap, high.curvature)
+        return Terms(upper + lower + np.log(-np.expm1(-gap)), ends, by_gap * (1 + by_gap))
 
 
 class _FromDensity(Link):

@@ -11,9 +11,13 @@ import pandas as pd
 from clinedu.errors import InputError, NoEstimateError, counted, listing
 from clinedu.multistage.intervals import Intervals, Stage
 from clinedu.multistage.links import LINKS, link_named
+from clinedu.multistage.proportional import ParallelTest, parallel_test, too_large
 from clinedu.multistage.solver import Estimates, solve
-from clinedu.tables.columns import YES_NO, empty_rows_note, numbers, rows, tidy
-from clinedu.tables.covariates import Encoding, as_table, gather_with
+from clinedu.tables.columns import YES_NO, is_yes_no, numbers, rows, tidy
+from clinedu.tables.covariates import Encoding, as_table
+from clinedu.tables.design import split_formula
+from clinedu.tables.grades import rungs
+from clinedu.tables.reader import read_table
 
 MOST_LEVELS = 500
 
@@ -26,6 +30,27 @@ class OrdinalFit(Estimates):
     patients: int
     encoding: Encoding
     notes: tuple[str, ...]
+    _stage: Stage
+
+    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """The factor by which a unit of each feature multiplies the odds of a higher level, with its interval."""
+        if self.link != "logit":
+            raise InputError(f"Only the logit link has odds ratios, and this fit's is {self.link}.")
+        with np.errstate(over="ignore"):
+            table = np.exp(self.summary(level).iloc[: self.width][["estimate", "low", "high"]])
+        return table.rename(columns={"estimate": "odds ratio"})
+
+    def test_proportional_odds(self) -> ParallelTest:
+        """The score test that each feature has the same coefficient at every cut-off."""
+        return parallel_test(self._stage, LINKS[self.link], self.point, self.names[: self.width])
+
+    def _shown(self) -> pd.DataFrame:
+        table = super()._shown()
+        if self.link == "logit" and self.width:
+            ratios = np.full((len(table), 3), np.nan)
+            ratios[: self.width] = self.odds_ratios()
+            table[["odds ratio", "its low", "its high"]] = ratios
+        return table
 
     def probabilities(self, X: Any) -> pd.DataFrame:
         """The chance of each level, for each new patient."""
@@ -41,7 +66,10 @@ class OrdinalFit(Estimates):
         return f"{super()._heading()}: {counted(self.patients, 'patient')}, {len(self.levels)} levels"
 
     def _remarks(self) -> list[str]:
-        return [*super()._remarks(), *self.notes]
+        remarks = super()._remarks()
+        if self.width and len(self.levels) > 2 and not too_large(self._stage):
+            remarks.append(self.test_proportional_odds().verdict)
+        return [*remarks, *self.notes]
 
 
 def _ranked(y: pd.Series, levels: Sequence[Any] | None) -> tuple[np.ndarray, list[Any]]:
@@ -50,15 +78,16 @@ def _ranked(y: pd.Series, levels: Sequence[Any] | None) -> tuple[np.ndarray, lis
     if len(found) > 4 * MOST_LEVELS:
         raise InputError(f"Column {y.name!r} has {len(found):,} values, and the limit is {MOST_LEVELS}. Group them.")
     spelt = [tidy(label) for label in found.tolist()]
-    if None in spelt or position.min() < 0:
-        missing = np.array([label is None for label in spelt] + [True])[position]
-        raise InputError(f"Column {y.name!r} is blank in {rows(y, missing)}. Fill or remove them.")
     if levels is None and isinstance(y.dtype, pd.CategoricalDtype) and y.cat.ordered:
         levels = y.cat.categories.tolist()
     if levels is None and all(isinstance(label, int | float | np.number) for label in spelt):
         levels = [int(label) if float(label).is_integer() else label for label in sorted(set(spelt))]
-    if levels is None and all(label in YES_NO for label in spelt):
+    if levels is None and is_yes_no(spelt):
         return np.array([YES_NO[label] for label in spelt])[position], ["no", "yes"]
+    if levels is None and (rung := rungs(spelt)):
+        names = {rung[label]: str(given).strip() for label, given in zip(spelt[::-1], found[::-1], strict=True)}
+        order = sorted(names)
+        return np.array([order.index(rung[label]) for label in spelt])[position], [names[j] for j in order]
     if levels is None:
         raise InputError(f"The order of {listing(found, 12)} is unclear. List them from the lowest as levels=[...].")
     place = {tidy(level): k for k, level in enumerate(levels)}
@@ -77,19 +106,26 @@ def fit_ordinal(
     *,
     data: pd.DataFrame | None = None,
     levels: Sequence[Any] | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> OrdinalFit:
     """Fit P(Y ≤ j) = F(cut-off j − x·β). The lesson "Ordinal regression" derives its likelihood.
 
     Parameters
     ----------
     y
-        Numbers, an ordered categorical, yes/no, or words whose order `levels` gives. A column name goes with `data`.
+        Numbers, an ordered categorical, yes/no, low to high, none to severe, or words whose order
+        `levels` gives. A column name goes with `data`.
     X
-        Numeric, yes/no or categorical features, with no intercept: a table, an array, or names in `data`.
+        Numeric, yes/no or categorical features, with no intercept: a table, an array, names in `data`, or a formula
+        in them, such as "age * sex".
     link
         F is "logit", "probit", "cloglog" or "cauchit".
     counts
         How many patients each row stands for.
+    missing, bad_rows
+        Codes for a missing value: one, a list, or a mapping from columns to either. A number that looks like one is
+        queried. A row with a blank is refused, unless `bad_rows` is "drop".
 
     Raises
     ------
@@ -103,25 +139,32 @@ def fit_ordinal(
     odds ratio 3.00
     """
     noise = link_named(link)
-    table, found, dropped = gather_with(X, data, y=y, **({} if counts is None else {"counts": counts}))
+    X, formula = split_formula(X, data)
+    given = read_table(
+        data, {"y": y} if counts is None else {"y": y, "counts": counts}, X, outcome="y", missing=missing,
+        bad_rows=bad_rows, measured=["y"] if levels is None else [],
+    )  # fmt: skip
+    table, found = given.features, given.columns
     label, order = _ranked(found["y"], levels)
-    encoding, x = Encoding.learn(table)
+    encoding, x = Encoding.learn(table, formula)
     if counts is not None:
         counts = numbers(found["counts"])
         if (bad := (counts < 0) | (counts % 1 != 0)).any():
             raise InputError(f"counts must be whole numbers, and not negative: see {rows(found['counts'], bad)}.")
         x, label, counts = x[counts > 0], label[counts > 0], counts[counts > 0]
-    seen, notes = np.bincount(label, minlength=len(order)) > 0, empty_rows_note(dropped)
+    seen, notes = np.bincount(label, minlength=len(order)) > 0, given.notes
     if seen.sum() < 2:
         raise NoEstimateError(f"Column {found['y'].name!r} must take at least two levels, but takes {seen.sum()}.")
     if not seen.all():
         notes += (f"Left out the levels that nobody has: {listing(order[k] for k in np.flatnonzero(~seen))}.",)
         label, order = (seen.cumsum() - 1)[label], [order[k] for k in np.flatnonzero(seen)]
     names = [*encoding.names, *(f"{low}|{high}" for low, high in pairwise(order))]
+    stage = Stage(x, label, len(order), counts=counts)
     return OrdinalFit(
-        **solve(Intervals.of([Stage(x, label, len(order), counts=counts)]), noise, names),
+        **solve(Intervals.of([stage]), noise, names),
         levels=tuple(order),
         patients=len(x) if counts is None else int(counts.sum()),
         encoding=encoding,
         notes=notes,
+        _stage=stage,
     )

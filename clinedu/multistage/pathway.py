@@ -107,7 +107,10 @@ class Pathway(ABC):
         layout = self.patients.layout
         table = as_table(patients.to_dict() if isinstance(patients, pd.Series) else patients)
         given = {tidy(name) for name in table.columns}
-        required = {layout.features[j] for j in self.patients.encoding.owners[np.flatnonzero(self.rules[0].coef)]}
+        required = {
+            layout.features[j]
+            for j in np.flatnonzero(self.patients.encoding.uses[np.flatnonzero(self.rules[0].coef)].any(axis=0))
+        }
         absent = [name for name in layout.features if tidy(name) not in given and name not in required]
         table = pd.concat([table, pd.DataFrame(np.nan, table.index, absent)], axis=1) if absent else table
         return self.patients.encoding.matrix(table, allow_blank=True), table.index

@@ -19,45 +19,45 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _descend(curvature: np.ndarray, pull: np.ndarray, tax: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Minimise xᵀ curvature x/2 − pull·x + tax·|x|, from x.
+def _descend(curvature: np.ndarray, linear: np.ndarray, penalty: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Minimise xᵀ curvature x/2 − linear·x + penalty·|x|, from x.
 
     Coordinate descent finds which entries are zero and the signs of the rest. One solve then gives their values.
     """
     x = x.copy()
     for _ in range(1000):
-        live, sign, exact = np.flatnonzero((x != 0) | (tax == 0)), np.sign(x), np.zeros(len(x))
-        exact[live] = np.linalg.solve(curvature[live[:, None], live], (pull - tax * sign)[live])
-        if (crossed := (exact * sign < 0) & (tax > 0)).any():
+        live, sign, exact = np.flatnonzero((x != 0) | (penalty == 0)), np.sign(x), np.zeros(len(x))
+        exact[live] = np.linalg.solve(curvature[live[:, None], live], (linear - penalty * sign)[live])
+        if (crossed := (exact * sign < 0) & (penalty > 0)).any():
             reach = x[crossed] / (x - exact)[crossed]
             x += reach.min() * (exact - x)
             x[np.flatnonzero(crossed)[reach.argmin()]] = 0
             continue
         x = exact
-        entering = np.flatnonzero((x == 0) & (np.abs(pull - curvature @ x) > tax * (1 + 1e-9)))
+        entering = np.flatnonzero((x == 0) & (np.abs(linear - curvature @ x) > penalty * (1 + 1e-9)))
         if not entering.size:
             break
         for j in entering:
-            slope = pull[j] - curvature[j] @ x
-            x[j] = np.sign(slope) * max(abs(slope) - tax[j], 0) / curvature[j, j]
+            slope = linear[j] - curvature[j] @ x
+            x[j] = np.sign(slope) * max(abs(slope) - penalty[j], 0) / curvature[j, j]
     return x
 
 
-def _path(intervals: Intervals, link: Link, taxes: np.ndarray) -> np.ndarray:
-    """For each row of taxes, the maximum of the log-likelihood less tax·|θ|, by proximal Newton from the last."""
+def _path(intervals: Intervals, link: Link, penalty_rows: np.ndarray) -> np.ndarray:
+    """For each row, the maximum of the log-likelihood less penalty·|θ|, by proximal Newton from the last."""
     theta, points = intervals.null(link), []
     value, gradient, hessian = intervals.evaluate(link, theta)
-    for tax in taxes:
+    for penalty in penalty_rows:
         for _ in range(500):
             sizes, axes = np.linalg.eigh(hessian)
             curvature = axes * np.maximum(np.abs(sizes), 1e-9 * np.abs(sizes).max()) @ axes.T
-            step = _descend(curvature, gradient + curvature @ theta, tax, theta) - theta
+            step = _descend(curvature, gradient + curvature @ theta, penalty, theta) - theta
             if step @ curvature @ step < 1e-10 + 1e-13 * abs(value):
                 break
             for _ in range(40):
                 with np.errstate(all="ignore"):
                     trial = intervals.evaluate(link, theta + step)
-                if trial[0] - tax @ np.abs(theta + step) >= value - tax @ np.abs(theta):
+                if trial[0] - penalty @ np.abs(theta + step) >= value - penalty @ np.abs(theta):
                     theta, (value, gradient, hessian) = theta + step, trial
                     break
                 step /= 2
@@ -108,7 +108,7 @@ class LassoFit(Pathway, Result):
     @property
     def selected(self) -> list[Any]:
         """The features that the model still needs."""
-        kept = np.unique(self.patients.encoding.owners[self.coef.to_numpy() != 0])
+        kept = np.flatnonzero(self.patients.encoding.uses[self.coef.to_numpy() != 0].any(axis=0))
         return [self.patients.layout.features[j] for j in kept]
 
     @property
@@ -172,6 +172,8 @@ def fit_lasso(
     seed: Any = 0,
     reached: Any = None,
     decisions: Mapping[Any, Any] | None = None,
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> LassoFit:
     """Maximise ℓ/n − λ Σ w_j s_j |β_j|, where s_j is the feature's SD within stages. Cut-offs are free.
 
@@ -194,7 +196,7 @@ def fit_lasso(
     >>> lasso.selected
     ['x1', 'x2', 'x3', 'x4', 'x6', 'x7']
     """
-    patients, noise = read(data, stages, decision, reached, decisions), link_named(link)
+    patients, noise = read(data, stages, decision, reached, decisions, missing, bad_rows), link_named(link)
     intervals, n = patients.intervals(), len(patients.x)
     require_count("folds", folds, least=2, most=min(n, 1000))
     weight, width = np.zeros(len(intervals.natural)), intervals.width
@@ -207,16 +209,19 @@ def fit_lasso(
         require_count("penalties", penalties, least=2, most=1000)
         score = intervals.evaluate(noise, intervals.null(noise))[1]
         grid = max((np.abs(score[:width]) / weight[:width]).max() / n, 1e-9) * np.geomspace(1, 1e-3, penalties)
-    taxes, fold, losses = np.outer(grid, weight), _folds(patients, folds, seed), []
+    penalty_rows, fold, losses = np.outer(grid, weight), _folds(patients, folds, seed), []
     for k in range(folds):
-        points, held = _path(intervals.subset(fold != k), noise, (fold != k).sum() * taxes), intervals.subset(fold == k)
+        points, held = (
+            _path(intervals.subset(fold != k), noise, (fold != k).sum() * penalty_rows),
+            intervals.subset(fold == k),
+        )
         with np.errstate(all="ignore"):
             losses.append([-2 * held.evaluate(noise, point)[0] / (fold == k).sum() for point in points])
     index = pd.Index(grid, name="penalty")
     deviance, error = np.bincount(fold) @ np.array(losses) / n, np.std(losses, axis=0, ddof=1) / np.sqrt(folds)
     return LassoFit(
         link=noise.name,
-        path=pd.DataFrame(_path(intervals, noise, n * taxes) @ intervals.natural.T, index, patients.names),
+        path=pd.DataFrame(_path(intervals, noise, n * penalty_rows) @ intervals.natural.T, index, patients.names),
         validation=pd.DataFrame({"deviance": deviance, "standard error": error}, index),
         scale=pd.Series(1 / np.diag(intervals.natural)[:width], patients.encoding.names),
         penalty=float(grid[0]),

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from clinedu.errors import NoEstimateError, counted, require_count, require_level
-from clinedu.inference.replication import replicate
-from clinedu.inference.results import Result
+from clinedu.errors import counted, require_count
+from clinedu.inference.fits import normal_quantile
+from clinedu.inference.studies import SimulationStudy, one_by_one, run_study
 from clinedu.multistage.fitting import fit
 from clinedu.multistage.simulation import METHODS, STAGES, TRUTH, simulate
 
@@ -18,26 +17,20 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _replicates(n: int, params: pd.Series, tests: int, rng: np.random.Generator, size: int) -> list[Any]:
-    found = []
-    for _ in range(size):
-        training, testing = (simulate(count, params=params, seed=rng) for count in (n, tests))
-        try:
-            joint = fit(training, STAGES, "decision")
-            separate = joint.separately()
-        except NoEstimateError:
-            continue
-        fits = dict(zip(METHODS, (joint, *separate.stages), strict=True))
-        metrics = {"joint": joint.metrics(testing), "separate": separate.metrics(testing)}
-        names = [(method, name) for method, one in fits.items() for name in one.names]
-        estimates = np.concatenate([one.point for one in fits.values()])
-        errors = np.concatenate([np.sqrt(np.diag(one.covariance)) for one in fits.values()])
-        found.append((names, estimates, errors, pd.concat(metrics, names=["method"])))
-    return found
+def _trial(n: int, params: pd.Series, tests: int, rng: np.random.Generator) -> tuple[Any, ...]:
+    training, testing = (simulate(count, params=params, seed=rng) for count in (n, tests))
+    joint = fit(training, STAGES, "decision")
+    separate = joint.separately()
+    fits = dict(zip(METHODS, (joint, *separate.stages), strict=True))
+    metrics = {"joint": joint.metrics(testing), "separate": separate.metrics(testing)}
+    names = [(method, name) for method, one in fits.items() for name in one.names]
+    estimates = np.concatenate([one.point for one in fits.values()])
+    errors = np.concatenate([np.sqrt(np.diag(one.covariance)) for one in fits.values()])
+    return names, estimates, errors, pd.concat(metrics, names=["method"])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study(Result):
+class Study(SimulationStudy):
     """The result of `clinedu.multistage.study`.
 
     Attributes
@@ -46,8 +39,6 @@ class Study(Result):
         A row for each replication and a column for each (method, parameter): the estimate, and its standard error.
     scores
         The prediction metrics of each replication, on fresh patients.
-    failed
-        How many replications were left out because one of the fits had no estimate.
     """
 
     n: int
@@ -55,7 +46,11 @@ class Study(Result):
     estimates: pd.DataFrame
     errors: pd.DataFrame
     scores: pd.DataFrame
-    failed: int
+
+    @property
+    def failed(self) -> int:
+        """How many replications were `refused`, because one of the fits had no estimate."""
+        return self.refused
 
     def _by_method(self, values: pd.Series) -> pd.DataFrame:
         return values.unstack(0).reindex(index=self.truth.index, columns=list(METHODS))
@@ -77,9 +72,8 @@ class Study(Result):
 
     def coverage(self, level: float = 0.95) -> pd.DataFrame:
         """The share of Wald intervals that held the truth."""
-        require_level(level)
         missed_by = (self.estimates - self.truth[self.estimates.columns.get_level_values(1)].to_numpy()).abs()
-        return self._by_method((missed_by <= ndtri((1 + level) / 2) * self.errors).mean())
+        return self._by_method((missed_by <= normal_quantile(level) * self.errors).mean())
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -117,14 +111,12 @@ class Study(Result):
     def _heading(self) -> str:
         return f"{counted(len(self.estimates), 'simulated cohort')} of {self.n:,} patients"
 
-    def _remarks(self) -> list[str]:
-        return [f"Left out {counted(self.failed, 'cohort')} in which a fit had no estimate."] * bool(self.failed)
-
 
 def study(
     n: int = 10_000,
     *,
     replications: int = 100,
+    sets: int | None = None,
     params: Any = TRUTH,
     test_patients: int = 2000,
     seed: int | None = 0,
@@ -134,17 +126,15 @@ def study(
     """Simulate cohorts of `n`, fit each jointly and stage by stage, and score both fits on fresh patients.
 
     The defaults are the paper's, apart from the size of the test set, which it does not give. The lesson
-    "Is it more efficient?" sets the results beside the paper's.
+    "Is it more efficient?" sets the results beside the paper's. `sets` is what the other topics' studies call
+    `replications`, and serves here too.
 
     >>> study(1000, replications=3).efficiency.shape
     (10, 2)
     """
     require_count("test_patients", test_patients, most=1_000_000)
-    task = partial(_replicates, n, params, test_patients)
-    chunks = replicate(task, replications, chunk=10, seed=seed, n_jobs=n_jobs, progress=progress, label="replications")
-    found = [one for chunk in chunks for one in chunk]
-    if len(found) < 2:
-        raise NoEstimateError(f"Only {len(found)} of the cohorts could be fitted. Raise n or replications.")
+    task, sets = one_by_one(partial(_trial, n, params, test_patients)), replications if sets is None else sets
+    found, refused = run_study(task, sets, chunk=10, seed=seed, n_jobs=n_jobs, progress=progress, label="replications")
     names, estimates, errors, scores = zip(*found, strict=True)
     columns = pd.MultiIndex.from_tuples(names[0])
     return Study(
@@ -153,5 +143,6 @@ def study(
         estimates=pd.DataFrame(estimates, columns=columns),
         errors=pd.DataFrame(errors, columns=columns),
         scores=pd.concat(dict(enumerate(scores)), names=["replication"]),
-        failed=replications - len(found),
+        sets=sets,
+        refused=refused,
     )

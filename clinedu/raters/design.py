@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import chdtrc, gammaincc
 
 from clinedu.errors import InputError, NoEstimateError, counted, listing, require_count
 from clinedu.raters.ratings import Ratings, distinct, pair_agreements
@@ -77,19 +78,60 @@ def require_identified(data: Ratings, classes: int) -> None:
         raise NoEstimateError(f"{counted(len(data.patterns), 'pattern')} of ratings cannot identify {classes} classes.")
 
 
-def require_different(data: Ratings) -> None:
-    """Refuse two raters who never differ, where chance is not a credible reason."""
-    agree, pairs = pair_agreements(data.patterns, data.weights)
+def require_agreement(data: Ratings) -> None:
+    """Refuse raters whose grades are as good as unrelated. The likelihood would find classes in the noise.
+
+    Each rater's grades are standardised. Under one class, the products of two readings of a patient have mean 0 and
+    variance 1. Their total is referred to a gamma law with its own skewness, which is large where a grade is rare.
+    """
+    used = data.totals / data.totals.sum(axis=1, keepdims=True)
+    centred = np.arange(len(data.grades)) - used @ np.arange(len(data.grades))[:, None]
     varied = (data.totals > 0).sum(axis=1) > 1
+    scores = centred[varied] / np.sqrt((used * centred**2).sum(axis=1, keepdims=True)[varied])
+    patterns, readings, weights = data.patterns[:, varied], data.readings[:, varied].astype(float), data.weights
+    by_rater, count = np.einsum("pkj,kj->pk", patterns, scores), readings.sum(axis=1)
+    products, pairs = (by_rater.T * weights) @ by_rater, (readings.T * weights) @ readings
+    total = (products.sum() - (data.totals[varied] * scores**2).sum()) / 2
+    variance = weights @ (count * (count - 1)) / 2
+    if variance:
+        cubes = (used[varied] * scores**3).sum(axis=1)
+        third = weights @ (((readings @ cubes) ** 2 - readings @ cubes**2) / 2 + count * (count - 1) * (count - 2))
+        shape = 4 / max(third / variance**1.5, 1e-3) ** 2
+        if gammaincc(shape, max(shape + total * np.sqrt(shape / variance), 0)) < 0.01:
+            return
+        # A rater who uses the scale backwards cancels agreement in the total, but not in the squares.
+        shared = np.triu(pairs, 1) > 0
+        if shared.any() and chdtrc(shared.sum(), (products[shared] ** 2 / pairs[shared]).sum()) < 1e-4:
+            return
+    raise NoEstimateError(
+        "The raters agree no more than chance allows (one-sided test at 1%), so one class fits as well as several, and "
+        "any accuracies would be noise. Check that each row is one patient. Otherwise it needs more patients or raters."
+    )
+
+
+def identical_raters(data: Ratings, *, allowed: bool) -> tuple[str, ...]:
+    """A note for each two raters who never differ. Unless `allowed`, they are refused where skill cannot explain it.
+
+    Accurate raters may well agree on everything, but then they seldom differ from the other raters either.
+    """
+    agree, pairs = pair_agreements(data.patterns, data.weights)
+    varied, notes = (data.totals > 0).sum(axis=1) > 1, []
     for a, b in np.argwhere(np.triu((agree == pairs) & (pairs >= 10) & varied & varied[:, None], 1)):
-        others = (agree < pairs)[[a, b]]
-        typical = agree[[a, b]][others].sum() / max(pairs[[a, b]][others].sum(), 1)
-        if (data.readings[:, a] == data.readings[:, b]).all() or ((1 + typical) / 2) ** pairs[a, b] < 1e-4:
+        fact = (
+            f"Raters {listing(data.raters[[a]])} and {listing(data.raters[[b]])} agree on all {pairs[a, b]:,.0f} "
+            "ratings that they share"
+        )
+        others = (agree < pairs)[a]
+        # How often the pair would differ, if they differed as much as each other rater does from them.
+        expected = pairs[a, b] * (1 - agree[a, others] / pairs[a, others])
+        if not allowed and others.any() and expected.mean() >= 15 and expected.min() >= 6:
             raise InputError(
-                f"Raters {listing(data.raters[[a, b]]).replace(', ', ' and ')} agree on all {pairs[a, b]:,.0f} "
-                "ratings that they share, so one looks like a duplicate of the other. Both would be scored as nearly "
-                "perfect. Remove one, or pass allow_identical=True if they really rated independently."
+                f"{fact}, though they often differ from the rest, so one looks like a duplicate of the other. Both "
+                "would be scored as nearly perfect. Remove one, or pass allow_identical=True if they really rated "
+                "independently."
             )
+        notes.append(f"{fact}. If one is a duplicate of the other, remove it.")
+    return tuple(notes[:3])
 
 
 def default_classes(data: Ratings, *, stated: bool) -> int:

@@ -1,4 +1,4 @@
-"""EM for many runs at once.
+"""EM for many runs at once, packed for speed. `steps` has the plain algorithm, and the tests hold this to it.
 
 A run's parameters are one array, ``point[class, column]``. Its columns are each rater's grades in turn,
 and then the prevalence. The data get a matching column of ones, so each step is one matrix product.
@@ -16,8 +16,9 @@ CELLS = 200_000  # runs × classes × patterns in one batch, which keeps it in t
 
 
 def pack(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarray:
-    """The point with these prevalences and this ``confusion[rater, class, grade]``."""
-    return np.column_stack([confusion.swapaxes(0, 1).reshape(len(prevalence), -1), prevalence])
+    """The point, or points, with these prevalences and this ``confusion[..., rater, class, grade]``."""
+    rows = confusion.swapaxes(-2, -3).reshape(*prevalence.shape, -1)
+    return np.concatenate([rows, prevalence[..., None]], axis=-1)
 
 
 def unpack(point: np.ndarray, grades: int) -> tuple[np.ndarray, np.ndarray]:
@@ -31,11 +32,15 @@ def ordered(points: np.ndarray, grades: int) -> np.ndarray:
     return np.take_along_axis(points, severity.argsort(axis=-1, kind="stable")[..., None], axis=-2)
 
 
-def ordinal_prior(classes: int, raters: int, grades: int, mass: float) -> np.ndarray:
+def ordinal_counts(classes: int, grades: int, mass: float) -> np.ndarray:
     """Pseudo-counts of this total a row, which halve with each grade away from the class's own."""
     rows = 0.5 ** np.abs(np.linspace(0, grades - 1, classes)[:, None] - np.arange(grades))
-    rows *= mass / rows.sum(axis=1, keepdims=True)
-    return pack(np.zeros(classes), np.broadcast_to(rows, (raters, classes, grades)))
+    return rows * mass / rows.sum(axis=1, keepdims=True)
+
+
+def ordinal_prior(classes: int, raters: int, grades: int, mass: float) -> np.ndarray:
+    """`ordinal_counts` for every rater, packed as a point is."""
+    return pack(np.zeros(classes), np.tile(ordinal_counts(classes, grades, mass), (raters, 1, 1)))
 
 
 def votes(patterns: np.ndarray, classes: int, used: np.ndarray) -> np.ndarray:
@@ -75,7 +80,7 @@ def _times(stack: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Batch:
-    """The data of a batch of runs. `x` and `weights` are shared, or have a leading axis of runs."""
+    """The data of a batch of runs. `x`, `weights` and `pseudo` counts are shared, or have a leading axis of runs."""
 
     x: np.ndarray
     weights: np.ndarray
@@ -92,10 +97,14 @@ class Batch:
 
     def only(self, runs: np.ndarray | slice) -> Self:
         """The data of some of the runs."""
-        if self.x.ndim == 2 and self.weights.ndim == 1:
-            return self
+        x = self.x[runs] if self.x.ndim == 3 else self.x
         weights = self.weights[runs] if self.weights.ndim == 2 else self.weights
-        return replace(self, x=self.x[runs] if self.x.ndim == 3 else self.x, weights=weights)
+        pseudo = self.pseudo[runs] if self.pseudo is not None and self.pseudo.ndim == 3 else self.pseudo
+        return type(self)(x, weights, self.grades, pseudo)
+
+    def with_more(self, pseudo: np.ndarray) -> Self:
+        """The same data with these pseudo-counts, besides any that it has."""
+        return replace(self, pseudo=pseudo if self.pseudo is None else self.pseudo + pseudo)
 
     def expect(self, points: np.ndarray, scale: np.ndarray | float = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """The E-step: each run's log-likelihood, and `scale` times ``posterior[run, class, pattern]``."""
@@ -136,7 +145,7 @@ class Batch:
         return self.normalised(points + 1e-3)
 
 
-class Summits(NamedTuple):
+class Maxima(NamedTuple):
     """Where runs ended. `trail` has the runs still climbing at each cycle, and their objectives."""
 
     points: np.ndarray
@@ -149,13 +158,13 @@ class Summits(NamedTuple):
         return np.concatenate([values[runs == run] for runs, values in self.trail])
 
 
-def climb(batch: Batch, starts: np.ndarray, tolerance: float = 1e-7) -> Summits:
+def climb(batch: Batch, starts: np.ndarray, tolerance: float = 1e-7) -> Maxima:
     """Run EM from each start until an iteration gains less than `tolerance`.
 
     Each cycle takes two EM steps and then tries a longer one along their path (SQUAREM; Varadhan and
     Roland 2008), which is kept only if it is higher. Extrapolating square roots keeps probabilities positive.
     """
-    found = Summits(np.empty_like(starts), np.empty(len(starts)), np.ones(len(starts), dtype=bool), [])
+    found = Maxima(np.empty_like(starts), np.empty(len(starts)), np.ones(len(starts), dtype=bool), [])
     size = max(1, CELLS // (starts.shape[1] * batch.x.shape[-2]))
     for first in range(0, len(starts), size):
         part = slice(first, first + size)
@@ -163,7 +172,7 @@ def climb(batch: Batch, starts: np.ndarray, tolerance: float = 1e-7) -> Summits:
     return found
 
 
-def _climb(batch: Batch, here: np.ndarray, runs: np.ndarray, tolerance: float, found: Summits) -> None:
+def _climb(batch: Batch, here: np.ndarray, runs: np.ndarray, tolerance: float, found: Maxima) -> None:
     reach = np.full(len(runs), 4.0)
     for cycle in range(MOST_CYCLES):
         before, once = batch.step(here)
@@ -181,10 +190,10 @@ def _climb(batch: Batch, here: np.ndarray, runs: np.ndarray, tolerance: float, f
             batch = batch.only(going)
         origin, middle, end = (np.sqrt(point).reshape(len(runs), -1) for point in (here, once, twice))
         slope = middle - origin
-        bend = end - middle - slope
-        length = np.sqrt(np.vecdot(slope, slope) / (np.vecdot(bend, bend) + 1e-300))
+        curvature = end - middle - slope
+        length = np.sqrt(np.vecdot(slope, slope) / (np.vecdot(curvature, curvature) + 1e-300))
         length = np.maximum(np.minimum(length, reach), 1)
-        leap = origin + length[:, None] * (2 * slope + length[:, None] * bend)
+        leap = origin + length[:, None] * (2 * slope + length[:, None] * curvature)
         landed, onward = batch.step(batch.normalised((leap * leap).reshape(here.shape)))
         higher = landed >= value
         here = np.where(higher[:, None, None], onward, twice)

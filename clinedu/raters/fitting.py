@@ -1,11 +1,12 @@
 """Maximum likelihood for raters without a gold standard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from clinedu.errors import InputError, require_count
-from clinedu.raters.design import MOST_CLASSES, default_classes, require_different, require_identified
+from clinedu.raters.design import MOST_CLASSES, default_classes, identical_raters, require_agreement, require_identified
 from clinedu.raters.reading import read
 from clinedu.raters.result import RatersFit
 from clinedu.raters.search import search
@@ -34,7 +35,8 @@ def fit(
     rater: Any = None,
     grade: Any = None,
     grades: Sequence[Any] | None = None,
-    missing: Any = (),
+    missing: Any = None,
+    bad_rows: str = "refuse",
     allow_identical: bool = False,
 ) -> RatersFit:
     """Estimate each rater's accuracy, and each patient's class, from the ratings alone.
@@ -61,9 +63,11 @@ def fit(
     grades
         The scale, lowest first, where numbers or ordered categories do not give it.
     missing
-        Codes that mean "not rated", such as 9.
+        Codes that mean "not rated", such as 9. A grade that looks like one is queried.
+    bad_rows
+        "drop" leaves out, and reports, the rows of a long table that name no patient or no rater.
     allow_identical
-        Accept two raters who never differ.
+        Accept two raters who never differ, though they often differ from the rest.
 
     Examples
     --------
@@ -74,11 +78,13 @@ def fit(
     """
     require_count("starts", starts, most=MOST_STARTS)
     mass = prior_mass(prior)
-    data = read(ratings, counts=counts, patient=patient, rater=rater, grade=grade, grades=grades, missing=missing)
+    layout = {"counts": counts, "patient": patient, "rater": rater, "grade": grade}
+    data = read(ratings, grades=grades, missing=missing, bad_rows=bad_rows, **layout)
     if classes is None:
         classes = default_classes(data, stated=grades is not None)
     require_count("classes", classes, least=2, most=MOST_CLASSES)
     require_identified(data, classes)
-    if not allow_identical:
-        require_different(data)
+    if notes := identical_raters(data, allowed=allow_identical):
+        data = replace(data, notes=data.notes + notes)
+    require_agreement(data)
     return RatersFit.of(data, search(data, classes, starts, mass, seed), mass)

@@ -7,28 +7,13 @@ from typing import Any
 import numpy as np
 
 from clinedu.errors import InputError, listing
-from clinedu.tables.columns import tidy
+from clinedu.raters.ratings import Ratings
+from clinedu.tables.grades import above_none, rungs, spelt
+from clinedu.tables.missing import NONE_ADVICE
 
 MOST_GRADES = 30
-_LADDERS = [
-    [rung.split("/") for rung in ladder.split()]
-    for ladder in (
-        "no/n/false/f/negative/neg/absent/- yes/y/true/t/positive/pos/present/+",
-        "none/absent/normal/asymptomatic mild/slight moderate/middle severe",
-        "low medium/moderate/intermediate high",
-        "i ii iii iv v vi",
-    )
-]
-
 Where = Callable[[Sequence[Any]], str]
 """Says where in the user's table some tidied labels stand."""
-
-
-def spelt(label: object) -> Any:
-    """`tidy`, with whole numbers as ints so that they print as grades do."""
-    value = tidy(label)
-    whole = isinstance(value, Real | np.bool_) and float(value).is_integer()
-    return int(value) if whole else value
 
 
 def stray(labels: Sequence[Any], where: Where, why: str) -> InputError:
@@ -60,27 +45,26 @@ def scale(
 
 
 def _worded(labels: list[Any], blanks: bool) -> tuple[tuple[Any, ...], dict[Any, int]]:
-    for ladder in _LADDERS:
-        rung = {word: j for j, words in enumerate(ladder) for word in words}
-        if all(label in rung for label in labels):
-            names = {rung[label]: label for label in sorted(labels, key=len)}
-            if blanks and ladder[0][0] == "none" and 0 not in names:
-                raise InputError(
-                    "There are blanks but no grade 'none', and pandas.read_csv reads 'None' as a blank. Read the "
-                    "file with keep_default_na=False or, if the blanks are unrated, list the scale as grades=[...]."
-                )
-            order = sorted(names)
-            return tuple(names[j] for j in order), {label: order.index(rung[label]) for label in labels}
-    raise InputError(
-        f"The order of the grades {listing(sorted(labels, key=str), 12)} is unclear. "
-        "List them from lowest to highest as grades=[...]."
-    )
+    rung = rungs(labels)
+    if rung is None:
+        raise InputError(
+            f"The order of the grades {listing(sorted(labels, key=str), 12)} is unclear. "
+            "List them from lowest to highest as grades=[...]."
+        )
+    if blanks and above_none(labels):
+        raise InputError(
+            f"There are blanks but no grade 'none'. {NONE_ADVICE} If the blanks are unrated, list the scale as "
+            "grades=[...]."
+        )
+    names = {rung[label]: label for label in sorted(labels, key=len)}
+    order = sorted(names)
+    return tuple(names[j] for j in order), {label: order.index(rung[label]) for label in labels}
 
 
 def _numbered(tally: dict[Any, int], where: Where) -> tuple[Any, ...]:
     values = sorted(tally)
     gaps = np.diff(values)
-    if values[0] == -1 and 0 in tally and values[-1] > 1:
+    if values[0] == -1 and len(values) > 2 and values[-1] > 1:
         raise stray([-1], where, "it looks like a code for a missing rating")
     if len(values) < 3 or np.ptp(gaps) < 1e-9:
         return tuple(values)
@@ -93,3 +77,29 @@ def _numbered(tally: dict[Any, int], where: Where) -> tuple[Any, ...]:
         if gaps[j] > 2 * step or sum(tally[value] for value in fewer) < max(3, 0.02 * total):
             raise stray(fewer, where, f"it lies apart from the grades {listing(rest)}")
     return tuple(range(values[0], values[-1] + 1, step))
+
+
+def query_lowest(data: Ratings, where: Where) -> None:
+    """Query a lowest grade of −1 or 0 that behaves like a code for "not rated".
+
+    When one rater gives a true lowest grade, the others give it too, or at least give low grades. When a rating is
+    missing, the others grade as they always do. A −1 must show that it is a grade, and a 0 must show that it is not.
+    """
+    if len(data.used) < 3 or (lowest := data.grades[0]) not in (-1, 0):
+        return
+    tally, score = np.einsum("pkj->pj", data.patterns).astype(float), np.arange(len(data.grades))
+    together = (tally.T * data.weights) @ tally - np.diag(data.weights @ tally)
+    given, overall = np.maximum(together.sum(axis=1), 1), together.sum(axis=0) / max(together.sum(), 1)
+    if not 0 < overall[0] < 1:
+        return
+    excess = (together[0, 0] - given[0] * overall[0]) / np.sqrt(2 * given[0] * overall[0] * (1 - overall[0]))
+    if lowest == -1:
+        coded = excess < 3
+    else:
+        # The others' mean grade beside a 0, which for a true grade is below their mean beside the next grade.
+        means, usual = together @ score / given, overall @ score
+        spread = overall @ (score - usual) ** 2 * (1 / data.totals.sum(axis=0)[data.used[:2]]).sum() / 2
+        above_next = (means[0] - means[data.used[1]]) / np.sqrt(spread)
+        coded = excess < 3 and above_next > 3
+    if coded:
+        raise stray([lowest], where, "the others do not grade those patients low, so it looks like a missing code")

@@ -1,6 +1,6 @@
 """Tables of ratings as people keep them: wide, long, or patterns with counts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -8,10 +8,13 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, counted, listing
-from clinedu.raters.grades import MOST_GRADES, scale, spelt
+from clinedu.errors import InputError, counted, listing, require_choice
+from clinedu.raters.grades import MOST_GRADES, query_lowest, scale
 from clinedu.raters.ratings import Ratings, collapse
-from clinedu.tables.columns import blank, empty_rows_note, named, numbers, rows, tidy
+from clinedu.tables.columns import blank, named, numbers, rows, tidy
+from clinedu.tables.grades import spelt
+from clinedu.tables.missing import blanked, listed
+from clinedu.tables.reader import read_table
 
 MOST_RATERS, MOST_PATIENTS, MOST_CELLS = 200, 2_000_000, 100_000_000
 _IDENTIFIERS = {"id", "patient", "patient id", "subject", "slide", "case", "item", "sample", "unnamed: 0"}
@@ -41,21 +44,29 @@ def read(
     rater: Any = None,
     grade: Any = None,
     grades: Sequence[Any] | None = None,
-    missing: Any = (),
+    missing: Any = None,
+    bad_rows: str = "refuse",
 ) -> Ratings:
     """Read a table. The keywords are those of `clinedu.raters.fit`."""
     if isinstance(ratings, Ratings):
         return ratings
+    require_choice("bad_rows", bad_rows, ("refuse", "drop"))
     table = _table(ratings)
+    if isinstance(missing, Mapping):
+        table = table.copy()
+        for name in missing:
+            column = named(table, name)
+            table[column.name] = blanked(column, missing)[0]
+        missing = None
     if rater is None and grade is None:
         cells = _wide(table, patient, counts)
     elif patient is None or rater is None or grade is None or counts is not None:
         raise InputError(f"{_LONG} It needs all three, and takes no counts=.")
     else:
-        cells = _long(table, patient, rater, grade)
+        cells = _long(table, patient, rater, grade, bad_rows)
 
     code, found = pd.factorize(cells.values)
-    unrated = {None, *map(spelt, missing if np.ndim(missing) else [missing])}
+    unrated = {None, *listed(missing)}
     labels = [spelt(label) for label in found.tolist()]
     tally: dict[Any, int] = {}
     for label, count in zip(labels, np.bincount(code + 1)[1:].tolist(), strict=True):
@@ -78,9 +89,12 @@ def read(
 
     if grades is None and cells.order is not None:
         grades = [label for label in cells.order if spelt(label) not in unrated]
-    grades, position = scale(tally, grades, where, blanks=bool((code < 0).any()))
+    steps, position = scale(tally, grades, where, blanks=bool((code < 0).any()))
     level = np.array([-1 if label in unrated else position[label] for label in labels] + [-1])[code]
-    return _tabulated(cells, level, grades)
+    data = _tabulated(cells, level, steps)
+    if grades is None and (missing is None or listed(missing)):
+        query_lowest(data, where)
+    return data
 
 
 def _tabulated(cells: _Cells, level: np.ndarray, grades: tuple[Any, ...]) -> Ratings:
@@ -91,7 +105,8 @@ def _tabulated(cells: _Cells, level: np.ndarray, grades: tuple[Any, ...]) -> Rat
         seen, active = np.bincount(patient, minlength=len(patients)) > 0, np.bincount(rater, minlength=len(raters)) > 0
         if not seen.all():
             lost = int((~seen).sum() if weights is None else weights[~seen].sum())
-            notes += (f"Left out {counted(lost, 'patient or row', 'patients or rows')} with no rating.",) * (lost > 0)
+            if lost:
+                notes += (f"Left out {counted(lost, 'patient or row', 'patients or rows')} with no rating.",)
         if not active.all():
             notes += (f"Left out {listing(raters[~active])}, with no ratings.",)
         patient, rater = (np.cumsum(seen) - 1)[patient], (np.cumsum(active) - 1)[rater]
@@ -204,19 +219,22 @@ def groups(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         merged, _ = pd.factorize(pd.Index([" ".join(each).rstrip(".") for each in words]))
         code, names = merged[code], names[np.unique(merged, return_index=True)[1]]
         names = [name.strip() if isinstance(name, str) else name for name in names]
+    elif not np.isfinite(names).all():
+        raise InputError(f"Column {column.name!r} is infinite in {rows(column, np.isinf(column))}. Correct them.")
     elif (names == np.round(names)).all():
         names = names.astype(int)  # an empty row turns a column of whole numbers into floats
     return code, pd.Index(names, name=column.name)
 
 
-def _long(table: pd.DataFrame, patient: Any, rater: Any, grade: Any) -> _Cells:
+def _long(table: pd.DataFrame, patient: Any, rater: Any, grade: Any, bad_rows: str) -> _Cells:
     """The cells of a table with one rating a row."""
     who, by, given = (named(table, name) for name in (patient, rater, grade))
     if len({who.name, by.name, given.name}) < 3:
         raise InputError("patient=, rater= and grade= must name three different columns.")
-    kept = ~(blank(who) & blank(by) & blank(given))
-    (row, patients), (column, raters) = groups(who[kept]), groups(by[kept])
-    notes = empty_rows_note(int((~kept).sum()))
+    wanted = {"patient": who, "rater": by, "grade": given}
+    found = read_table(None, wanted, outcome="grade", bad_rows=bad_rows, optional=["grade"])
+    (who, by, given), notes = found.columns.values(), found.notes
+    (row, patients), (column, raters) = groups(who), groups(by)
     if repeats := len(row) - len(pd.unique(row * len(raters) + column)):
         notes += (f"Treated {counted(repeats, 'repeated reading')} as independent, given the class.",)
-    return _Cells(given[kept].to_numpy(), row, column, patients, raters, _order([given.dtype]), notes=notes)
+    return _Cells(given.to_numpy(), row, column, patients, raters, _order([given.dtype]), notes=notes)

@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, counted, listing, require_choice
-from clinedu.inference.results import Result
+from clinedu.errors import InputError, counted, listing, require_choice, require_level
+from clinedu.inference.bootstrap import percentiles
+from clinedu.inference.fits import Fit
 from clinedu.raters.accuracy import call_rates, classification_profile, overall_accuracy
 from clinedu.raters.agreement import Agreement, check_agreement
 from clinedu.raters.engine import Batch, unpack
-from clinedu.raters.grades import spelt
+from clinedu.raters.posterior import posterior_draws
 from clinedu.raters.ratings import Ratings
-from clinedu.raters.resampling import Bootstrap, Refitter, determined, resample
+from clinedu.raters.resampling import Bootstrap, Refitter, described
 from clinedu.raters.search import SAME, Search
+from clinedu.tables.grades import spelt
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,8 +30,18 @@ def _plots() -> Any:
     return plots
 
 
+def _spanning(estimate: pd.Series, resampled: np.ndarray, drawn: np.ndarray, level: float) -> pd.DataFrame:
+    """The summary of one class's figures, with intervals that span the bootstrap's and the posterior's.
+
+    Weak raters' noise can pass for a rare class, and does so again in each resample. The posterior also visits the
+    fits in which that class is all but empty.
+    """
+    table, (low, high) = described(estimate, resampled, level), percentiles(drawn, level)
+    return table.assign(low=np.minimum(table["low"], low), high=np.maximum(table["high"], high).clip(upper=1))
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class RatersFit(Result):
+class RatersFit(Fit):
     """The result of `clinedu.raters.fit`. Classes are in order of their expected grade.
 
     Attributes
@@ -54,7 +67,10 @@ class RatersFit(Result):
         """The result at the best point of a search."""
         batch = Batch.of(data.patterns, data.weights, len(found.point), prior)
         loglik, posterior = batch.expect(found.point[None])
-        confusion = determined(batch, found.point[None], posterior * data.weights)[0]
+        confusion = unpack(found.point, batch.grades)[1].copy()
+        if not prior:
+            seen = unpack((posterior[0] * data.weights) @ batch.x, batch.grades)[1].sum(axis=-1)
+            confusion[seen < 1e-3] = np.nan
         confusion[confusion < 1e-15] = 0
         prevalence = unpack(found.point, batch.grades)[0].copy()
         return cls(prevalence, confusion, posterior[0].T[data.place], float(loglik[0]), prior, data, found)
@@ -136,12 +152,15 @@ class RatersFit(Result):
 
     def calls(self, cuts: Any = None) -> np.ndarray:
         """`rates` as an array, ``[rater, class, call]``."""
+        return self._calls(self.confusion, cuts)
+
+    def _calls(self, confusion: np.ndarray, cuts: Any) -> np.ndarray:
         if not isinstance(cuts, Mapping):
-            return call_rates(self.confusion, self._positions(cuts))
+            return call_rates(confusion, self._positions(cuts))
         if set(cuts) != set(self.raters):
             raise InputError(f"cuts must name each of the raters {listing(self.raters, 20)}; got {listing(cuts, 20)}.")
-        pairs = zip(self.raters, self.confusion, strict=True)
-        return np.array([call_rates(table, self._positions(cuts[name])) for name, table in pairs])
+        pairs = zip(self.raters, np.moveaxis(confusion, -3, 0), strict=True)
+        return np.stack([call_rates(table, self._positions(cuts[name])) for name, table in pairs], axis=-3)
 
     def rates(self, cuts: Any = None) -> pd.DataFrame:
         """The chance of each call for each rater and class: a TPR where they match, and otherwise an FPR.
@@ -161,9 +180,9 @@ class RatersFit(Result):
     @property
     def refitter(self) -> Refitter:
         """What the bootstrap needs in order to fit a resample."""
-        # Noise buys about half a unit of log-likelihood a parameter. A vote start further behind is astray.
-        astray = not self.history[-1] - self.start_logliks[0] < self.n_parameters / 2
-        return Refitter(self.data, self._search.point, self.prior, astray)
+        # Noise buys about half a unit of log-likelihood a parameter. A vote start further behind has failed.
+        failed = not self.history[-1] - self.start_logliks[0] < self.n_parameters / 2
+        return Refitter(self.data, self._search.point, self.prior, failed)
 
     def bootstrap(
         self,
@@ -176,20 +195,54 @@ class RatersFit(Result):
     ) -> Bootstrap:
         """Resample patients and refit, for intervals for V and for differences between raters."""
         estimate = self.accuracy(ties)
-        values = resample([self.refitter], resamples, seed, ties=ties, n_jobs=n_jobs, progress=progress)
-        return Bootstrap(estimate, values[:, 0], ties)
+        prevalence, confusion = self.refitter.resample(resamples, seed=seed, n_jobs=n_jobs, progress=progress)
+        return Bootstrap(estimate, overall_accuracy(confusion, ties), ties, prevalence, confusion)
+
+    @cached_property
+    def _bootstrap(self) -> Bootstrap:
+        return self.bootstrap()
+
+    def interval(self, level: float = 0.95) -> tuple[pd.Series, pd.Series]:
+        """The ends of each rater's interval for V, from the default `bootstrap`, which is run once and kept."""
+        require_level(level)
+        return self._bootstrap.interval(level)
 
     def agreement(
         self, simulations: int = 200, seed: int | None = 0, *, n_jobs: int | None = None, progress: bool = True
     ) -> Agreement:
         """Check conditional independence: how often each two raters agree, against what the model expects."""
-        return check_agreement(self.data, self._search.point, self.prior, simulations, seed, n_jobs, progress)
+        return check_agreement(self.data, self._search.point, simulations, seed=seed, n_jobs=n_jobs, progress=progress)
 
-    def summary(self) -> pd.DataFrame:
-        """For each rater: the number of ratings, V, and the TPRs if there is a class for each grade."""
+    @property
+    def _rate_names(self) -> list[str]:
+        return ["specificity", "sensitivity"] if len(self.classes) == 2 else [f"TPR {name}" for name in self.classes]
+
+    def summary(self, level: float = 0.95, *, cuts: Any = None, bootstrap: Bootstrap | None = None) -> pd.DataFrame:
+        """V and the true-positive rates by rater, then the prevalences by class, each with its interval.
+
+        With two classes the rates are called specificity and sensitivity. Unless there is a class for each grade,
+        they need `cuts`, as in `rates`. The intervals come from the default `bootstrap`, or from the one given.
+        """
+        require_level(level)
+        boot = self._bootstrap if bootstrap is None else bootstrap
+        if boot.prevalence is None or boot.confusion is None or not boot.estimate.equals(self.accuracy(boot.ties)):
+            raise InputError("bootstrap must be what this fit's own bootstrap() returned.")
+        prevalence, confusion = posterior_draws(self.data, self._search.point, len(boot.values))
+        blocks = {"V": boot.summary(level)}
+        if cuts is not None or len(self.prevalence) == len(self.data.used):
+            rates, resampled, drawn = (self._calls(each, cuts) for each in (self.confusion, boot.confusion, confusion))
+            for d, name in enumerate(self._rate_names):
+                estimate = pd.Series(rates[:, d, d], self.raters)
+                blocks[name] = _spanning(estimate, resampled[..., d, d], drawn[..., d, d], level)
+        shares = _spanning(pd.Series(self.prevalence, self.classes), boot.prevalence, prevalence, level)
+        half = 0.5 / self.data.size  # a class holds a whole number of patients, so each end gains half of one
+        blocks["prevalence"] = shares.assign(low=shares["low"] - half, high=shares["high"] + half).clip(0, 1)
+        return pd.concat(blocks, names=["quantity", "of"])
+
+    def _shown(self) -> pd.DataFrame:
         table = pd.DataFrame({"ratings": self.data.totals.sum(axis=1).astype(int), "V": self.accuracy().round(4)})
         if len(self.prevalence) == len(self.data.used):
-            table[[f"TPR {name}" for name in self.classes]] = self.calls().diagonal(axis1=1, axis2=2).round(4)
+            table[self._rate_names] = self.calls().diagonal(axis1=1, axis2=2).round(4)
         return table
 
     def plot_accuracy(self, ax: "Axes | None" = None, *, cuts: Any = None) -> "Axes":
@@ -227,7 +280,7 @@ class RatersFit(Result):
         shares = ", ".join(f"{name}: {share:.3f}" for name, share in zip(self.classes, self.prevalence, strict=True))
         starts, failed = len(self.start_logliks), self._search.failed
         remarks = [
-            f"Prevalence of class {shares}.",
+            f"Prevalence of class {shares}. summary() adds intervals.",
             f"Log-likelihood {self.loglik:.2f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}"
             + (f", at the estimate under an ordinal prior of mass {self.prior:g}." if self.prior else "."),
             f"{self.starts_at_best:,} of {counted(starts, 'start')} reached this maximum."

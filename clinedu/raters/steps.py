@@ -5,17 +5,19 @@ them checks that the design is identified, or reorders the classes.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import logsumexp, softmax, xlogy
 
-from clinedu.errors import InputError, counted, listing, require_count
-from clinedu.inference.results import Result
+from clinedu.errors import InputError, listing, require_count
+from clinedu.inference.em import Run, iterate
 from clinedu.raters.accuracy import tables
 from clinedu.raters.design import MOST_CLASSES, default_classes
-from clinedu.raters.engine import Batch, pack, unpack, votes
+from clinedu.raters.engine import FLOOR, ordinal_counts, votes
 from clinedu.raters.fitting import prior_mass
 from clinedu.raters.ratings import Ratings
 from clinedu.raters.reading import read
@@ -29,22 +31,20 @@ class Parameters(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class EMRun(Result):
+class EMRun(Run):
     """The parameters and the log-likelihood at the start and after each iteration."""
 
     path: list[Parameters]
-    history: np.ndarray
-    converged: bool
 
     @property
-    def parameters(self) -> Parameters:
+    def params(self) -> Parameters:
         """Where the run ended."""
         return self.path[-1]
 
     @property
-    def loglik(self) -> float:
-        """The log-likelihood there."""
-        return float(self.history[-1])
+    def parameters(self) -> Parameters:
+        """`params`, spelt out."""
+        return self.params
 
     def summary(self) -> pd.DataFrame:
         """The log-likelihood and prevalences at iterations 0, 1, 2, 4, 8, ... and the last."""
@@ -53,10 +53,6 @@ class EMRun(Result):
         table = pd.DataFrame([self.path[k].prevalence for k in shown], shown).add_prefix("prevalence ")
         table.insert(0, "log-likelihood", self.history[shown])
         return table
-
-    def _heading(self) -> str:
-        ending = "converged" if self.converged else "had not converged"
-        return f"EM {ending} after {counted(len(self.path) - 1, 'iteration')}, at log-likelihood {self.loglik:.4f}"
 
 
 def checked(prevalence: ArrayLike, confusion: ArrayLike) -> Parameters:
@@ -69,23 +65,49 @@ def checked(prevalence: ArrayLike, confusion: ArrayLike) -> Parameters:
     return Parameters(shares / shares.sum(), table / table.sum(axis=-1, keepdims=True))
 
 
-def _placed(data: Ratings, parameters: Any) -> tuple[Batch, np.ndarray]:
+def _suited(data: Ratings, parameters: Any) -> Parameters:
     prevalence, confusion = checked(*parameters)
     if confusion.shape[::2] != data.totals.shape:
         raise InputError(
             f"The ratings have {len(data.raters)} raters and the grades {listing(data.grades)}, but confusion has "
             f"shape {confusion.shape}. If some grades were not used, list the scale as grades=[...]."
         )
-    batch, point = Batch.of(data.patterns, data.weights, len(prevalence)), pack(prevalence, confusion)
-    if (impossible := (batch.x @ (point == 0).T).all(axis=1)[data.place]).any():
+    if (impossible := _log_joint(data, Parameters(prevalence, confusion)).max(axis=1)[data.place] == -np.inf).any():
         raise InputError(f"These parameters give probability 0 to patient or row {listing(data.patients[impossible])}.")
-    return batch, np.maximum(point, 1e-300)[None]
+    return Parameters(prevalence, confusion)
+
+
+# Patients with the same ratings share a row i of y = data.patterns, where y[i, k, j] is 1 if rater k gave grade j.
+
+
+def _log_joint(data: Ratings, parameters: Parameters) -> np.ndarray:
+    """log p_d + log g_d(y_i), where g_d(y_i) is the product over k and j of φ[k, d, j] to the power y[i, k, j]."""
+    prevalence, confusion = parameters
+    log_g = [xlogy(data.patterns, confusion[:, d]).sum(axis=(1, 2)) for d in range(len(prevalence))]
+    return xlogy(1, prevalence) + np.transpose(log_g)
+
+
+def _loglik(data: Ratings, parameters: Parameters) -> float:
+    return float(data.weights @ logsumexp(_log_joint(data, parameters), axis=1))
+
+
+def _posterior(data: Ratings, parameters: Parameters) -> np.ndarray:
+    """q[i, d] = p_d g_d(y_i) / Σ_e p_e g_e(y_i)."""
+    return softmax(_log_joint(data, parameters), axis=1)
+
+
+def _proportions(data: Ratings, members: np.ndarray, prior: float = 0) -> Parameters:
+    """The M-step, where ``members[i, d]`` is the expected number of row i's patients in class d."""
+    counts = np.einsum("id,ikj->kdj", members, data.patterns) + FLOOR
+    if prior:
+        counts += ordinal_counts(members.shape[1], len(data.grades), prior)
+    return Parameters(members.sum(axis=0) / members.sum(), counts / counts.sum(axis=2, keepdims=True))
 
 
 def loglik(ratings: Any, parameters: Any, **table: Any) -> float:
     """The log-likelihood at `parameters`, a pair (prevalence, confusion)."""
-    batch, point = _placed(read(ratings, **table), parameters)
-    return float(batch.expect(point)[0][0])
+    data = read(ratings, **table)
+    return _loglik(data, _suited(data, parameters))
 
 
 def e_step(ratings: Any, parameters: Any, **table: Any) -> np.ndarray:
@@ -96,8 +118,7 @@ def e_step(ratings: Any, parameters: Any, **table: Any) -> np.ndarray:
     [[0.066, 0.934]]
     """
     data = read(ratings, **table)
-    batch, point = _placed(data, parameters)
-    return batch.expect(point)[1][0].T[data.place]
+    return _posterior(data, _suited(data, parameters))[data.place]
 
 
 def m_step(ratings: Any, posterior: ArrayLike, *, prior: str | float | None = None, **table: Any) -> Parameters:
@@ -113,8 +134,7 @@ def m_step(ratings: Any, posterior: ArrayLike, *, prior: str | float | None = No
             f"posterior must have a row that sums to 1 for each of the {len(data.place):,} rated patients."
         )
     members = np.array([np.bincount(data.place, column * data.counts) for column in shares.T])
-    batch = Batch.of(data.patterns, data.weights, len(members), prior_mass(prior))
-    return Parameters(*unpack(batch.maximise(members[None])[0], batch.grades))
+    return _proportions(data, members.T, prior_mass(prior))
 
 
 def vote_start(ratings: Any, classes: int | None = None, **table: Any) -> Parameters:
@@ -134,22 +154,18 @@ def em(
     tolerance: float = 1e-10,
     **table: Any,
 ) -> EMRun:
-    """Plain EM from `start` (by default the vote start), until an iteration gains less than `tolerance`.
+    """Plain EM from `start` (by default the vote start), until the gain still to come is below `tolerance`.
 
     >>> from clinedu import datasets
     >>> round(em(datasets.carcinoma()).loglik, 2)
     -317.26
     """
-    require_count("iterations", iterations, most=100_000)
     data = read(ratings, **table)
-    batch, point = _placed(data, vote_start(data, classes) if start is None else start)
-    if classes not in (None, point.shape[1]):
-        raise InputError(f"start has {point.shape[1]} classes, but classes={classes!r}.")
-    path, history = [], []
-    for _ in range(iterations + 1):
-        path.append(Parameters(*unpack(point[0], batch.grades)))
-        value, point = batch.step(point)
-        history.append(value[0])
-        if converged := len(history) > 1 and history[-1] - history[-2] < tolerance:
-            break
-    return EMRun(path, np.array(history), bool(converged))
+    first = _suited(data, vote_start(data, classes) if start is None else start)
+    if classes not in (None, len(first.prevalence)):
+        raise InputError(f"start has {len(first.prevalence)} classes, but classes={classes!r}.")
+
+    def update(parameters: Parameters) -> Parameters:
+        return _proportions(data, _posterior(data, parameters) * data.weights[:, None])
+
+    return EMRun(*iterate(update, partial(_loglik, data), first, iterations=iterations, tolerance=tolerance))

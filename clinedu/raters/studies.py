@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from clinedu.errors import NoEstimateError, counted, require_count
-from clinedu.inference.replication import MOST_REPLICATES, replicate
-from clinedu.inference.results import Result
+from clinedu.inference.studies import SimulationStudy, monte_carlo, run_study
 from clinedu.raters import paper
 from clinedu.raters.accuracy import overall_accuracy
 from clinedu.raters.design import identified
@@ -19,7 +18,7 @@ from clinedu.raters.simulation import draw, rater_names, truth
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study(Result):
+class Study(SimulationStudy):
     """How well V and the confusion tables were estimated in simulated data sets.
 
     Attributes
@@ -45,13 +44,13 @@ class Study(Result):
         return f"Estimates of V in {counted(self.errors.shape[-2], 'simulated data set')} a setting"
 
     def _remarks(self) -> list[str]:
-        return [f"{counted(self.unconverged, 'fit')} stopped short of convergence."] * (self.unconverged > 0)
+        return [f"{counted(self.unconverged, 'fit')} stopped short of convergence."] if self.unconverged else []
 
 
 def _fitted(
     grades: np.ndarray, classes: int, levels: int, starts: int, prior: float, rng: np.random.Generator
-) -> tuple[np.ndarray, int]:
-    """The best confusion tables for each data set in ``grades[set, patient, rater]``, and how many did not converge."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best confusion tables for each data set in ``grades[set, patient, rater]``, and whether each converged."""
     sets, n, _ = grades.shape
     patterns = grades[..., None] == np.arange(levels)
     batch = Batch.of(patterns, np.ones(n), classes, prior)
@@ -60,7 +59,7 @@ def _fitted(
         other = climb(batch, batch.start(guesses(rng, sets, classes, n)), 1e-6)
         won = other.values > values
         points[won], values[won], converged[won] = other.points[won], other.values[won], other.converged[won]
-    return unpack(ordered(points, levels), levels)[1], int((~converged).sum())
+    return unpack(ordered(points, levels), levels)[1], converged
 
 
 def study(
@@ -80,14 +79,14 @@ def study(
 ) -> Study:
     """Simulate `sets` data sets of `n` patients, fit each with the true number of classes, and score the fits.
 
-    The options are those of `simulate` and `fit`. The defaults, the vote start alone and weak ties, come
-    closest to the paper. One seed gives the same data sets whatever `starts` and `prior` are.
+    The options are those of `simulate` and `fit`. The defaults, the vote start alone and weak ties, were chosen
+    because they come closest to the paper's figures. Its own estimator is the best of many `starts`. Every data set is
+    fitted, even one that `fit` would refuse. One seed gives the same data sets whatever `starts` and `prior` are.
 
     >>> study(40, sets=20).accuracy["true V"].round(3).tolist()
     [0.356, 0.408, 0.505, 0.606, 0.703]
     """
     require_count("n", n, least=2, most=100_000)
-    require_count("sets", sets, least=2, most=MOST_REPLICATES)
     require_count("starts", starts, most=MOST_STARTS)
     parameters, mass = truth(prevalence, confusion), prior_mass(prior)
     raters, classes, levels = parameters.confusion.shape
@@ -95,21 +94,28 @@ def study(
         raise NoEstimateError(f"{classes} classes are not identified by {raters} raters with {levels} grades.")
     true = overall_accuracy(parameters.confusion, ties)
 
-    def task(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray, int]:
+    def task(rng: np.random.Generator, size: int) -> list[tuple[np.ndarray, bool]]:
         grades, _ = draw(rng, size, n, parameters, dependence, shared_by)
-        tables, unconverged = _fitted(grades, classes, levels, starts, mass, rng)
-        gaps = tables - parameters.confusion
-        return overall_accuracy(tables, ties) - true, np.array([gaps.sum(axis=0), (gaps**2).sum(axis=0)]), unconverged
+        tables, converged = _fitted(grades, classes, levels, starts, mass, rng)
+        return list(zip(tables, converged.tolist(), strict=True))
 
     chunk = max(1, min(500, CELLS // (classes * n)))
-    chunks = replicate(task, sets, chunk=chunk, seed=seed, n_jobs=n_jobs, progress=progress, label="sets")
-    parts, sums, unconverged = zip(*chunks, strict=True)
-    errors, entries = np.concatenate(parts), np.abs(sum(sums)).reshape(2, -1) / sets
+    found, refused = run_study(task, sets, chunk=chunk, seed=seed, n_jobs=n_jobs, progress=progress)
+    tables, converged = zip(*found, strict=True)
+    errors, gaps = overall_accuracy(tables, ties) - true, np.array(tables) - parameters.confusion
+    entries = np.abs([gaps.mean(axis=0), (gaps**2).mean(axis=0)]).reshape(2, -1)
     table = pd.DataFrame({"true V": true}, index=pd.Index(rater_names(raters), name="rater"))
     for name, values in (("bias", errors), ("MSE", errors**2)):
-        table[name], table[f"{name} error"] = values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(sets)
+        table[name], table[f"{name} error"] = monte_carlo(values)
     spread = {"max": entries.max(axis=1), "min": entries.min(axis=1), "mean": entries.mean(axis=1)}
-    return Study(table, pd.DataFrame(spread, index=["absolute bias", "MSE"]), errors, sum(unconverged))
+    return Study(
+        table,
+        pd.DataFrame(spread, index=["absolute bias", "MSE"]),
+        errors,
+        converged.count(False),
+        sets=sets,
+        refused=refused,
+    )
 
 
 def _beside(printed: pd.DataFrame, seed: int | None, options: dict[str, Any]) -> Study:
@@ -127,6 +133,8 @@ def _beside(printed: pd.DataFrame, seed: int | None, options: dict[str, Any]) ->
         pd.concat({setting: each.confusion for setting, each in studies.items()}, names=settings.names).sort_index(),
         np.array([each.errors for each in studies.values()]),
         sum(each.unconverged for each in studies.values()),
+        sets=options["sets"],
+        refused=0,
     )
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from clinedu.errors import InputError, counted, listing
-from clinedu.inference.results import Result
+from clinedu.inference.fits import Fit
 from clinedu.raters.fitting import fit
 from clinedu.raters.reading import groups
-from clinedu.raters.resampling import Bootstrap, resample
+from clinedu.raters.resampling import Bootstrap, resample_together
 from clinedu.raters.result import RatersFit
 from clinedu.tables.columns import blank, named
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SymptomsFit(Result):
+class SymptomsFit(Fit):
     """A separate fit for each symptom. ``result[symptom]`` is that fit."""
 
     fits: Mapping[Any, RatersFit]
@@ -32,7 +33,19 @@ class SymptomsFit(Result):
         table = pd.concat({name: each.accuracy(ties) for name, each in self.fits.items()}, axis=1, sort=False)
         return table.T.rename_axis("symptom")
 
-    def summary(self, ties: str = "split") -> pd.DataFrame:
+    @cached_property
+    def _bootstrap(self) -> Bootstrap:
+        return self.bootstrap()
+
+    def interval(self, level: float = 0.95) -> tuple[pd.Series, pd.Series]:
+        """The ends of the interval for each rater's mean V, from the default `bootstrap`."""
+        return self._bootstrap.interval(level)
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """Each rater's mean V, with its interval."""
+        return self._bootstrap.summary(level)
+
+    def spread(self, ties: str = "split") -> pd.DataFrame:
         """The mean, spread and range of each rater's V over the symptoms."""
         table = self.accuracy(ties).agg(["count", "mean", "std", "min", "max"]).T.astype({"count": int})
         return table.set_axis(["symptoms", "mean V", "SD", "lowest", "highest"], axis=1)
@@ -52,16 +65,18 @@ class SymptomsFit(Result):
             raise InputError("To compare mean accuracies, every symptom needs the same raters in the same order.")
         if len(fits) > 1 and not all(f.data.patients.is_unique and len(f.data.patients) == f.data.size for f in fits):
             raise InputError("To match patients across symptoms, each needs a row and a label of their own.")
-        values = resample(
-            [each.refitter for each in fits], resamples, seed, ties=ties, n_jobs=n_jobs, progress=progress
-        )
-        return Bootstrap(table.mean(skipna=False), values.mean(axis=1), ties)
+        refitters = [each.refitter for each in fits]
+        values = resample_together(refitters, resamples, ties, seed=seed, n_jobs=n_jobs, progress=progress)
+        return Bootstrap(table.mean(skipna=False), values, ties)
 
     def plot_accuracy(self, ax: "Axes | None" = None, *, ties: str = "split") -> "Axes":
         """Each rater's V, symptom by symptom."""
         from clinedu.raters import plots
 
         return plots.by_symptom(self.accuracy(ties), ax)
+
+    def _shown(self) -> pd.DataFrame:
+        return self.spread()
 
     def _heading(self) -> str:
         return f"Overall accuracy on {counted(len(self.fits), 'symptom')}"
@@ -70,7 +85,7 @@ class SymptomsFit(Result):
         sizes = sorted({len(each.prevalence) for each in self.fits.values()})
         unlike = f"The symptoms have {listing(sizes)} classes, and V is harder to earn with more of them."
         notes = [f"{name}: {note}" for name, each in self.fits.items() for note in each.data.notes]
-        return [unlike] * (len(sizes) > 1) + notes
+        return [unlike, *notes] if len(sizes) > 1 else notes
 
 
 def fit_symptoms(ratings: Any, *, symptom: Any = None, **options: Any) -> SymptomsFit:

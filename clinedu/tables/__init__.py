@@ -1,1 +1,1 @@
-"""Reading the tables that people keep: columns, covariates and dates."""
+"""Reading the tables that people keep: columns, covariates, grades, dates and codes for missing."""

@@ -1,13 +1,13 @@
 """Columns as people keep them, turned into arrays or refused with the rows named."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, counted, listing
+from clinedu.errors import InputError, listing
 
 YES_NO: dict[Any, int] = {
     **dict.fromkeys([1, "yes", "y", "true", "t"], 1),
@@ -104,9 +104,10 @@ def gather(data: pd.DataFrame | None, **wanted: Any) -> tuple[dict[str, pd.Serie
     return found, int(empty.sum())
 
 
-def empty_rows_note(count: int) -> tuple[str, ...]:
-    """What a result says about the rows that `gather` dropped."""
-    return (f"Left out {counted(count, 'empty row')}.",) if count else ()
+def is_yes_no(labels: Collection[Any]) -> bool:
+    """Whether tidied labels are all yes or no. F, T and N are three categories, and so are −1, 0 and 1."""
+    found = set(labels)
+    return found <= set(YES_NO) and not {0, -1} <= found and not (found & {"y", "n"} and found & {"t", "f"})
 
 
 def numbers(column: pd.Series, *, allow_blank: bool = False) -> np.ndarray:
@@ -168,6 +169,17 @@ def coded(
             f"In column {column.name!r}, the meaning of "
             f"{listing(shown).replace('None', 'a blank')} is unclear "
             f"({rows(column, np.isin(position, unclear))}). The labels found are {listing(labels, 12)}. "
-            f"Map each to one of {listing(meanings)}, as in {keyword}={{{shown[0]!r}: {meanings[0]!r}}}."
+            f"Map each to one of {listing(meanings)}, by giving {keyword}={{{shown[0]!r}: ...}}."
         )
     return np.array([codes[label] for label in spelt], dtype=int)[position]
+
+
+def distinct(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted values and each entry's place among them. Values that differ by rounding error are one.
+
+    >>> distinct(np.array([66.3 - 66.1, 1, 50.3 - 50.1]))[1].tolist()
+    [0, 1, 0]
+    """
+    values, place = np.unique(x, return_inverse=True)
+    new = np.r_[True, np.diff(values) > 1e-10 * np.maximum(np.abs(values[1:]), np.median(np.abs(values)))]
+    return values[new], (new.cumsum() - 1)[place]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clinedu.errors import InputError, NoEstimateError, listing
-from clinedu.tables.columns import YES_NO, blank, gather, named, numbers, rows, tidy
+from clinedu.tables.columns import YES_NO, is_yes_no, named, numbers, rows, tidy
+from clinedu.tables.design import Design
 
 MOST_LEVELS = 100
 MOST_COLUMNS = 500
@@ -38,29 +39,6 @@ def as_table(features: Any, data: pd.DataFrame | None = None) -> pd.DataFrame:
     if isinstance(table.columns, pd.RangeIndex):
         table.columns = [f"x{k + 1}" for k in range(table.shape[1])]
     return table
-
-
-def gather_with(
-    features: Any, data: pd.DataFrame | None = None, **wanted: Any
-) -> tuple[pd.DataFrame, dict[str, pd.Series], int]:
-    """`columns.gather`, with a table of features (or None) lined up beside the other columns."""
-    if features is None:
-        found, dropped = gather(data, **wanted)
-        return pd.DataFrame(index=next(iter(found.values())).index), found, dropped
-    table = as_table(features, data)
-    # One column stands in for the table: each row's position, or a blank if the whole row is blank.
-    position, empty = np.arange(len(table), dtype=float), np.ones(len(table), dtype=bool)
-    for _, column in table.items():
-        empty &= blank(column)
-        if not empty.any():
-            break
-    position[empty] = np.nan
-    indexed = isinstance(features, pd.DataFrame | pd.Series) or not table.index.equals(pd.RangeIndex(len(table)))
-    found, dropped = gather(data, **wanted, features=pd.Series(position, table.index) if indexed else position)
-    kept = found.pop("features")
-    if dropped:
-        table = table.reset_index(drop=True).reindex(kept.fillna(-1).astype(int))
-    return (table if table.index.equals(kept.index) else table.set_axis(kept.index)), found, dropped
 
 
 def _level(label: object) -> Any:
@@ -93,7 +71,7 @@ class Feature:
         words = [label for label in labels if not isinstance(label, int | float | np.number | np.bool_)]
         if not declared and not words:
             return cls(column.name, "indicator" if set(labels) <= {0, 1} else "number")
-        if all(label in YES_NO for label in labels) and not {0, -1} <= set(labels):
+        if is_yes_no(labels):
             return cls(column.name, "yes/no")
         digits = [word for word in words if isinstance(word, str) and not word.strip("0123456789,.<>=%+- ")]
         if not declared and (len(words) < len(labels) or any("," in word for word in digits)):
@@ -109,16 +87,14 @@ class Feature:
         return cls(column.name, "category", tuple(labels if declared else sorted(labels, key=str)))
 
     @property
-    def names(self) -> list[str]:
-        """The names of its columns in the design matrix."""
-        if len(self.levels) < 2:
-            return [str(self.name)]
-        return [f"{self.name}: {f'{level:g}' if isinstance(level, float) else level}" for level in self.levels[1:]]
+    def labels(self) -> list[str]:
+        """Its levels, as text."""
+        return [f"{level:g}" if isinstance(level, float) else str(level) for level in self.levels]
 
     def encode(self, column: pd.Series, *, allow_blank: bool = False) -> np.ndarray:
-        """Its columns of the design matrix, with NaN for blanks where they are allowed."""
+        """Its values or, for a category, the places of its levels. A blank is NaN, where that is allowed."""
         if self.kind == "number" or (self.kind == "indicator" and column.dtype.kind in "biuf"):
-            return numbers(column, allow_blank=allow_blank)[:, None]
+            return numbers(column, allow_blank=allow_blank)
         position, labels = pd.factorize(column, use_na_sentinel=False)
         known = {level: k for k, level in enumerate(self.levels)} if self.levels else YES_NO
         codes = np.array([-1 if tidy(label) is None else known.get(_level(label), -2) for label in labels], dtype=int)
@@ -130,7 +106,7 @@ class Feature:
             )
         if (codes == -1).any() and not allow_blank:
             raise InputError(f"Column {column.name!r} is blank in {rows(column, codes == -1)}. Fill or remove them.")
-        return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(1, len(self.names) + 1))
+        return np.where(codes < 0, np.nan, codes)
 
 
 def _plain(table: pd.DataFrame) -> np.ndarray | None:
@@ -154,10 +130,13 @@ class Encoding:
     """
 
     features: tuple[Feature, ...]
+    design: Design | None = None  # None where each feature is one column, as it stands
 
     @classmethod
-    def learn(cls, table: pd.DataFrame, *, allow_blank: bool = False) -> tuple["Encoding", np.ndarray]:
-        """The encoding of every column of a table, and the table's own design matrix."""
+    def learn(
+        cls, table: pd.DataFrame, formula: str | None = None, *, allow_blank: bool = False
+    ) -> tuple["Encoding", np.ndarray]:
+        """The encoding of every column of a table, or of a `formula` in them, and the table's own design matrix."""
         if table.columns.has_duplicates:
             raise InputError(f"{listing(table.columns[table.columns.duplicated()].unique())} is given more than once.")
         values = _plain(table)
@@ -167,19 +146,33 @@ class Encoding:
             binary = (x[0] in (0, 1) and ((x == 0) | (x == 1)).all() for x in values.T)
             kinds = ("indicator" if flag else "number" for flag in binary)
             encoding = cls(tuple(map(Feature, table.columns.tolist(), kinds)))
+        if values is None:
+            values = encoding._values(table, allow_blank)
+        if formula or any(len(feature.levels) > 1 for feature in encoding.features):
+            levels = {feature.name: feature.labels for feature in encoding.features}
+            encoding = cls(encoding.features, Design.of(levels, values, formula))
         if len(encoding.names) > MOST_COLUMNS:
             raise InputError(f"The features make {len(encoding.names):,} columns, and the limit is {MOST_COLUMNS}.")
-        return encoding, encoding.matrix(table, allow_blank=allow_blank) if values is None else values
+        return encoding, encoding.design.matrix(values, table.index) if encoding.design else values
 
     @property
     def names(self) -> list[str]:
         """The names of the design matrix's columns."""
-        return [name for feature in self.features for name in feature.names]
+        return self.design.names if self.design else [str(feature.name) for feature in self.features]
+
+    @property
+    def uses(self) -> np.ndarray:
+        """``uses[column, feature]``: whether that column of the design matrix is made from that feature."""
+        return self.design.uses if self.design else np.eye(len(self.features), dtype=bool)
 
     @property
     def owners(self) -> np.ndarray:
-        """For each column of the design matrix, the position of the feature that it comes from."""
-        return np.array([k for k, feature in enumerate(self.features) for _ in feature.names], dtype=int)
+        """For each column of the design matrix, the position of the last feature that it is made from."""
+        return (self.uses * np.arange(len(self.features))).max(axis=1, initial=0)
+
+    def _values(self, table: pd.DataFrame, allow_blank: bool) -> np.ndarray:
+        parts = [feature.encode(named(table, feature.name), allow_blank=allow_blank) for feature in self.features]
+        return np.reshape(parts, (len(parts), len(table))).T
 
     def matrix(self, patients: Any, *, allow_blank: bool = False) -> np.ndarray:
         """The design matrix of new patients. A table's columns are found by name, and an array's by position."""
@@ -189,8 +182,8 @@ class Encoding:
                 expected = listing(feature.name for feature in self.features)
                 raise InputError(f"Expected a column for each of {expected}; got shape {table.shape}.")
             table = table.set_axis([feature.name for feature in self.features], axis=1)
-        parts = [feature.encode(named(table, feature.name), allow_blank=allow_blank) for feature in self.features]
-        return np.vstack([np.empty((0, len(table))), *(part.T for part in parts)]).T
+        values = self._values(table, allow_blank)
+        return self.design.matrix(values, table.index) if self.design else values
 
 
 def constant(spread: np.ndarray, size: np.ndarray) -> np.ndarray:

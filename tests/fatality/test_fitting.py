@@ -37,7 +37,15 @@ def whole_days():
 @pytest.mark.parametrize("name", REFERENCES)
 def test_matches_flexsurv(name, family):
     expected = shared_material.expected("fatality")["fits"][name][family]
-    fit = fatality.fit("time", "outcome", family, data=shared_material.table(name), outcomes={"transplant": 2})
+    fit = fatality.fit(
+        "time",
+        "outcome",
+        family,
+        data=shared_material.table(name),
+        outcomes={"transplant": 2},
+        whole_days=False,
+        check_follow_up=name != "h7n9_2013-08-11",
+    )
     assert -1e-5 < fit.loglik - expected["loglik"] < 1e-3
     if family == "lognormal":
         assert fit.params[["mu_1", "mu_2", "sigma_1", "sigma_2"]].tolist() == approx(
@@ -48,7 +56,7 @@ def test_matches_flexsurv(name, family):
 
 
 def test_shipped_intensive_care_data_give_flexsurvs_fit():
-    fit = fatality.fit("time", "outcome", data=datasets.icu_pneumonia())
+    fit = fatality.fit("time", "outcome", data=datasets.icu_pneumonia(), whole_days=False)
     assert fit.loglik == approx(-5038.479856, abs=1e-5)
     assert fit.params.tolist() == approx([0.115157, 2.600367, 0.899904, 2.266180, 0.832015], abs=1e-4)
 
@@ -56,7 +64,7 @@ def test_shipped_intensive_care_data_give_flexsurvs_fit():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_likelihood_and_standard_errors_match_scipy_with_day_zero_events(family):
     time, outcome = whole_days()
-    fit = fatality.fit(time, outcome, family)
+    fit = fatality.fit(time, outcome, family, whole_days=False)
     assert "at time 0 as happening before 1" in repr(fit)
 
     def at(params):
@@ -100,7 +108,7 @@ def test_interval_ends_are_where_scipys_profile_meets_the_cutoff():
 
 
 def test_rival_maximum_is_reported_and_spanned():
-    fit = fatality.fit("time", "outcome", data=shared_material.table("h7n9_2013-05-01"))
+    fit = fatality.fit("time", "outcome", data=shared_material.table("h7n9_2013-05-01"), whole_days=False)
     (rival,) = fit.rivals
     assert (rival.theta, rival.loglik) == approx((0.68, -224.75), abs=0.01)
     low, high = fit.interval()
@@ -140,7 +148,7 @@ def test_curves_match_scipy_and_units_do_not_matter(family):
 )
 def test_no_maximum_is_explained(time, outcome, message):
     with pytest.raises(NoEstimateError, match=message):
-        fatality.fit(time, outcome)
+        fatality.fit(time, outcome, whole_days=False)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +159,7 @@ def test_no_maximum_is_explained(time, outcome, message):
         (["1", "2,5", "3"], [1, 2, 0], "decimal="),
         ([1, 2, 3], [1, 2], "time has 3, outcome has 2"),
         ([1, 2, 3], ["died", "alive", "home"], r"'alive', 'home' is unclear \(rows 1, 2\).*outcomes="),
-        ([1, 2, 3], [1, None, 2], "a blank is unclear"),
+        ([1, 2, 3], [1, None, 2], "'outcome' is blank in row 1"),
         ([0, 2.5, 3], [1, 1, 2], "resolution"),
         ("time", "outcome", "data="),
         ([], [], "no patients"),

@@ -55,7 +55,7 @@ def test_untidy_table_gives_the_same_patients_and_says_what_it_left_out():
     untidy = spelt(str).assign(outcome=[" DIED", "Discharged", "dead", "", "recovered"]).reindex([0, 1, 9, 2, 3, 4])
     cases = read(untidy.rename(columns=str.title))
     assert cases.patients.time.tolist() == TIMES and cases.patients.outcome.tolist() == [1, 2, 1, 0, 0]
-    for note in ("1 row with no dates", "1 patient with an outcome after", "1 outcome on the day of admission"):
+    for note in ("1 empty row", "1 patient with an outcome after", "1 outcome on the day of admission"):
         assert note in repr(cases)
 
 
@@ -115,7 +115,7 @@ def test_h7n9_from_its_dates(date):
     assert cases.aalen_johansen().at(peer["time"]).iloc[:, :3].to_numpy() == approx(
         np.array(peer["probability"]), abs=1e-10
     )
-    fit = cases.fit()
+    fit = cases.fit(check_follow_up=date != "2013-08-11")  # by then 54 open cases had gone unrecorded for months
     assert "Left out 10 rows" in repr(fit)
     if date == "2013-05-01":
         (rival,) = fit.rivals

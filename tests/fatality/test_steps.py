@@ -31,7 +31,7 @@ def test_steps_follow_the_formulas():
 def test_em_ascends_to_newtons_maximum(seed):
     data = fatality.simulate(300, mu=(1.0, 2.5), deadline=40, seed=seed)
     time = np.floor(data["time"]) if seed % 2 else data["time"]  # odd seeds have events on day 0
-    run, fit = fatality.em(time, data["outcome"], start=START), fatality.fit(time, data["outcome"])
+    run, fit = fatality.em(time, data["outcome"], start=START), fatality.fit(time, data["outcome"], whole_days=False)
     check_ascent(run.history)
     assert run.converged and run.loglik == approx(fit.loglik, abs=1e-7)
     assert run.path.iloc[0].tolist() == list(START) and len(run.path) == len(run.history)

@@ -45,11 +45,14 @@ def test_classic_methods_by_hand():
     assert "do not overlap" in repr(mcid.classic(x, x > 5))
 
 
-def test_only_the_default_is_unbiased_when_most_improve():
+def test_the_papers_bias_when_most_improve_is_that_of_a_hinge_start():
     data = mcid.simulate(20_000, design="mostly improved")
     ours, papers = (mcid.fit("change", "improved", ["z1", "z2"], method=m, data=data) for m in ("centred", "paper"))
-    assert ours.coef.tolist() == approx([-0.75, 1, 2], abs=0.1)
-    assert papers.coef["intercept"] > -0.62
+    hinge = mcid.fit(
+        "change", "improved", ["z1", "z2"], method="paper", start="hinge", penalty=papers.penalty, data=data
+    )
+    assert ours.coef.tolist() == approx([-0.75, 1, 2], abs=0.1) == papers.coef.tolist()
+    assert hinge.coef["intercept"] > -0.62 and papers.history[-1] < hinge.history[-1]
 
 
 def test_balanced_classes_undo_the_share_improved():
@@ -88,7 +91,7 @@ def test_one_wild_score_counts_as_one_patient(wild, z, kernel):
     k = np.flatnonzero((wild > 0) != YES)[0]
     spoilt = np.where(np.arange(300) == k, wild, x)
     clean = mcid.fit(x, YES, z, kernel)  # any one patient can tip cross-validation, so the penalty is held
-    assert mcid.fit(spoilt, YES, z, kernel, penalty=clean.penalty).mcid == approx(clean.mcid, abs=0.08)
+    assert mcid.fit(spoilt, YES, z, kernel, penalty=clean.penalty, missing=[]).mcid == approx(clean.mcid, abs=0.08)
 
 
 def test_lattices():

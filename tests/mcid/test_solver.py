@@ -79,7 +79,7 @@ def test_a_kernel_step_reaches_the_minimum_with_the_whole_kernel_matrix(delta, p
 def test_the_papers_method_follows_the_papers_dual_in_raw_units(kernel, seed):
     x, y, z = sample(70, seed)
     x, z = 3 * x + 5, z * [1, 2] + 4
-    fit = mcid.fit(x, y, z, kernel, "paper", penalty=0.3)
+    fit = mcid.fit(x, y, z, kernel, "paper", penalty=0.3, start="hinge")
     gram = z @ z.T if kernel == "linear" else gaussian(z, z, np.median(pdist(z)))
     steps = dual.descend(x, y, gram, 0.01, 0.3)
     assert fit.history == approx([each.objective for each in steps], abs=2e-3 if kernel == "gaussian" else 1e-5)

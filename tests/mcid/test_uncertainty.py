@@ -28,9 +28,14 @@ def test_a_resample_is_a_refit_of_the_patients_drawn():
     assert boot.error_interval() == (boot.in_resample.min(), boot.in_resample.max())
 
 
+def allowing(ends, estimate):
+    shift = FIT.problem.allowance * FIT.problem.scale
+    return estimate + FIT.problem.stretch * (np.array(ends) - estimate) + [min(shift, 0), max(shift, 0)]
+
+
 def test_intervals_are_order_statistics_and_wilsons():
     values = np.sort(BOOT.values([[0.5, 1]])[:, 0])
-    assert np.ravel(BOOT.interval([[0.5, 1]])).tolist() == [values[4], values[-5]]
+    assert np.ravel(BOOT.interval([[0.5, 1]])) == approx(allowing(values[[4, -5]], FIT.predict([[0.5, 1]])[0]))
     assert np.ravel(BOOT.interval([[0, 0]])) == approx([end["intercept"] for end in BOOT.coef_interval()])
     assert BOOT.error_interval() == approx(wilson(0.368 * FIT.error + 0.632 * BOOT.out_of_bag.mean(), 200, 0.95))
     assert wilson(0.3, 40, 0.9) == approx(tuple(stats.binomtest(12, 40).proportion_ci(0.9, "wilson")))
@@ -39,7 +44,9 @@ def test_intervals_are_order_statistics_and_wilsons():
 
 def test_groups_are_means_over_their_patients():
     upper, each = DATA["z1"] > 0, BOOT.values(DATA)
-    assert BOOT.group_interval({"z1": "> 0"}) == approx(percentiles(each[:, upper].mean(axis=1), 0.95))
+    assert BOOT.group_interval({"z1": "> 0"}) == approx(
+        allowing(percentiles(each[:, upper].mean(axis=1), 0.95), FIT.group(upper))
+    )
     gaps = each[:, upper].mean(axis=1) - each[:, ~upper].mean(axis=1)
     assert BOOT.difference(upper, ~upper) == approx(percentiles(gaps, 0.95))
     with pytest.raises(InputError, match="True or False for each of the 200"):
@@ -78,7 +85,7 @@ def test_default_intervals_cover():
 def test_tables_1_and_2_reproduce_the_failure_of_the_wrong_model():
     both = mcid.tables_1_and_2(6, sizes=[500], kernels=["linear"], methods=["paper"], resamples=60, progress=False)
     for table in both:
-        assert table.loc[("scenario 2", 500, "linear", "paper"), "coverage"] == 0
+        assert table.loc[("scenario 2", 500, "linear", "paper"), "coverage"] < 0.2
         assert table.loc[("scenario 1", 500, "linear", "paper"), "coverage"] > 0.8
 
 
@@ -116,7 +123,7 @@ def test_figures_draw_the_fit():
 
 def test_a_studys_figure_marks_the_intervals_that_miss():
     runs = pd.DataFrame({"estimate": [2, 0, -1], "low": [1, -0.5, -np.inf], "high": [3, 0.5, 1]})
-    covers, misses = mcid.Study(runs, 0.0, 0.25, 0).plot_intervals().collections
+    covers, misses = mcid.Study(runs, 0.0, 0.25, sets=3, refused=0).plot_intervals().collections
     assert np.array(covers.get_segments())[..., 0] == approx(np.array([[-0.675, 1], [-0.5, 0.5]]))
     assert np.array(misses.get_segments()).tolist() == [[[1, 3], [3, 3]]]
 

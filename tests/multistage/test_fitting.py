@@ -149,7 +149,8 @@ def test_counts_are_repeated_rows():
 def test_levels_in_words():
     y = ["Mild", "none", "severe", "mild ", "none", "mild"]
     with pytest.raises(InputError, match="levels="):
-        fit_ordinal(y)
+        fit_ordinal(["red", "amber", "green"])
+    assert fit_ordinal(y).levels == ("none", "Mild", "severe")
     found = fit_ordinal(y, levels=["none", "mild", "moderate", "severe"])
     assert found.cutoff_probabilities.to_dict() == approx({"none|mild": 2 / 6, "mild|severe": 5 / 6})
     assert "nobody has: 'moderate'" in repr(found)

@@ -72,7 +72,7 @@ def test_the_logit_shortcuts_are_the_stated_formulas():
     value, ends, _ = logit.between(np.array([-0.3]), 1.7)
     assert np.exp(value) == approx(evaluate(formulas.logistic_interval, at))
     assert -sum(end.slope for end in ends) == approx(evaluate(formulas.logistic_score, at))
-    assert -sum(end.bend for end in ends) == approx(evaluate(formulas.logistic_information, at))
+    assert -sum(end.curvature for end in ends) == approx(evaluate(formulas.logistic_information, at))
 
 
 @pytest.mark.parametrize("link", CDFS)

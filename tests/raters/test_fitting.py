@@ -142,4 +142,4 @@ def test_steps_refuse_what_does_not_fit_the_data():
 def test_a_run_of_em_shows_a_few_iterations():
     run = raters.em(datasets.carcinoma(), iterations=5)
     assert run.summary()["log-likelihood"].to_dict() == {k: run.history[k] for k in (0, 1, 2, 4, 5)}
-    assert repr(run).startswith("EM had not converged after 5 iterations")
+    assert repr(run).startswith("EM stopped, not converged, after 5 iterations")

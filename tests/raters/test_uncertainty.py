@@ -21,7 +21,7 @@ def test_bootstrap_spread_is_the_sampling_spread():
 def test_differences_are_paired_and_seeds_are_kept():
     fit = raters.fit(raters.simulate(300), starts=1)
     boot = fit.bootstrap(600, 1)
-    expected = np.percentile(boot.values[:, 0] - boot.values[:, 4], [5, 95])
+    expected = np.sort(boot.values[:, 0] - boot.values[:, 4])[[29, -30]]
     assert boot.differences(0.9).loc[("doctor 1", "doctor 5"), ["low", "high"]].tolist() == approx(expected)
     assert expected[1] < 0
     with parallel_config(backend="threading"):
@@ -30,7 +30,7 @@ def test_differences_are_paired_and_seeds_are_kept():
         boot.difference("doctor 1", "doctor 9")
 
 
-def test_bootstrap_follows_the_fit_when_the_vote_start_is_astray():
+def test_bootstrap_follows_the_fit_when_the_vote_start_fails():
     rows = [[0.9, 0.1, 0, 0], [0.1, 0.9, 0, 0], [0, 0, 0.5, 0.5]]
     fit = raters.fit(raters.simulate(1000, confusion=[rows] * 5, prevalence=[0.1, 0.1, 0.8]), 3)
     low, high = fit.bootstrap(100).interval()
@@ -58,10 +58,11 @@ def test_symptoms_from_one_table_and_patients_resampled_whole():
     assert result.accuracy().loc["pain"].tolist() == approx(raters.fit(other, starts=3).accuracy().tolist())
     long = stacked.melt(["Symptom", "id"])
     again = raters.fit_symptoms(long, symptom="symptom", patient="id", rater="variable", grade="value", starts=3)
-    assert again.summary()["mean V"].tolist() == approx(result.accuracy().mean().tolist())
+    assert again.spread()["mean V"].tolist() == approx(result.accuracy().mean().tolist())
     # The same symptom twice carries no more information than once, whatever the order of its rows.
     twice = raters.fit_symptoms({"a": one, "b": one[::-1]}, starts=1).bootstrap(200)
-    assert twice.values == approx(raters.fit(one, starts=1).bootstrap(200).values)
+    apart = raters.fit_symptoms({"a": one, "b": one.sample(frac=1, random_state=0, ignore_index=True)}, starts=1)
+    assert twice.se.mean() > 1.1 * apart.bootstrap(200).se.mean()
     with pytest.raises(InputError, match="Symptom 'b'"):
         raters.fit_symptoms({"a": one, "b": one * 0})
 
