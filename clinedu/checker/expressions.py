@@ -1,57 +1,87 @@
 """The verdict on a formula."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clinedu.checker.feedback.slips import Diagnosis, stray, stray_word
+from clinedu.checker.feedback.evidence import failure_in_words
+from clinedu.checker.feedback.slips import slip_in
 from clinedu.checker.feedback.verdict import Verdict, guarded
-from clinedu.checker.judging.comparison import Comparison, Counterexample, compare
-from clinedu.checker.reading import reading
+from clinedu.checker.judging import data as numbers
+from clinedu.checker.judging.comparison import compare
+from clinedu.checker.judging.forms import RIVALS, compare_forms
+from clinedu.checker.judging.trial import Comparison
+from clinedu.checker.reading import answers, authoring, symbols
+from clinedu.checker.reading.answers import Reading
+from clinedu.checker.reading.asked import Asked
 from clinedu.checker.reading.notation import Notation
-from clinedu.checker.trees import printing, tree
-from clinedu.checker.trees.setting import name_of_key
+from clinedu.checker.trees import printing, tree, typesetting
+from clinedu.checker.trees.names import base_of
+from clinedu.checker.trees.printing import plain_name
+from clinedu.checker.trees.setting import Setting, name_of_key
 from clinedu.checker.trees.tree import Node
+from clinedu.checker.values.work import WORK, Budget
 from clinedu.errors import require_choice
 
 
-def shown(verdict: Verdict, node: Node) -> Verdict:
+def shown(verdict: Verdict, reading: Reading) -> Verdict:
     """The verdict, with what was read."""
-    return replace(verdict, read_as=printing.text(node), latex=printing.latex(node))
-
-
-def values_in_words(at: Counterexample) -> tuple[str, str]:
-    """Both values, with enough figures to tell them apart where a float can."""
-    for figures in (4, 7, 10, 15):
-        left, right = (f"{value:.{figures}g}" if value is not None else "not real" for value in (at.left, at.right))
-        if left != right:
-            break
-    return left, right
+    chain = (*reading.steps, reading.node, *reading.value)
+    return replace(
+        verdict,
+        read_as=" = ".join(map(printing.text if chain[1:] else printing.statement, chain)),
+        latex=" = ".join(map(typesetting.latex if chain[1:] else typesetting.statement, chain)),
+    )
 
 
 @dataclass(frozen=True)
 class Target:
-    """A reference formula, and the rules by which an answer must match it."""
+    """A reference formula, and the rules by which an answer must match it. `data` may be put in for their symbols."""
 
     reference: Node
     notation: Notation
     up_to: str | None = None
     parameters: Collection[str] = ()
     strict: bool = False
+    data: Mapping[str, str] = field(default_factory=dict)
 
-    def compared(self, answer: Node) -> Comparison:
-        """The bare comparison, with no explanation."""
-        return compare(
-            answer, self.reference, self.notation.setting,
-            up_to=self.up_to, parameters=self.parameters, strict=self.strict,
-        )  # fmt: skip
+    def compared(self, answer: Node, budget: Budget | None = None, *, explain: bool = False) -> Comparison:
+        """The bare comparison."""
+        budget = budget or Budget(WORK)
+        found = self._within(self.notation.setting, answer, budget, explain)
+        if found.outcome != "equal" and self.data:
+            wider = numbers.put_in(self.notation.setting, numbers.quotes(answer, self.data), answer)
+            if wider and (second := self._within(wider, answer, budget, explain=False)).outcome == "equal":
+                return second
+        return found
 
-    def judge(self, answer: Node) -> Verdict:
-        """The verdict on a tree."""
-        found = self.compared(answer)
-        if found.outcome == "undecided":
-            return shown(Verdict("undecided", f"This was not checked, because {found.reason}.", cause="limit"), answer)
-        return shown(self._right(found) if found.outcome == "equal" else self._wrong(answer, found), answer)
+    def _within(self, setting: Setting, answer: Node, budget: Budget, explain: bool) -> Comparison:
+        def values(left: Node, right: Node) -> Comparison:
+            return compare(
+                left, right, setting, up_to=self.up_to, parameters=self.parameters, strict=self.strict,
+                budget=Budget(WORK, budget), explain=explain,
+            )  # fmt: skip
+
+        return compare_forms(answer, self.reference, values, setting, budget)
+
+    def judge(self, reading: Reading) -> Verdict:
+        """The verdict on an answer, and on each link of any chain that leads to it."""
+        budget = Budget(1.2 * WORK)
+        found = self.compared(reading.node, budget, explain=True)
+        if found.outcome != "equal":
+            return shown(self._refuted(reading.node, found), reading)
+        for step in reading.steps:
+            if (link := self.compared(step, budget, explain=True)).outcome != "equal":
+                verdict = self._refuted(step, link)
+                place = f"The end of your chain is right. Look at {printing.text(step)}, which comes before it."
+                return shown(
+                    replace(verdict, finding=f"{place} {verdict.finding}", cause=verdict.cause or "chain"), reading
+                )
+        for value in reading.value:
+            if not numbers.agree(value, reading.node, self.notation.setting, self.data):
+                finding = f"The formula is right, but with the question's numbers it is not {printing.text(value)}."
+                return shown(Verdict("wrong", finding, cause="chain"), reading)
+        return shown(self._right(found), reading)
 
     def _right(self, found: Comparison) -> Verdict:
         allowed = f", up to a {self.up_to}," if self.up_to else ""
@@ -62,15 +92,14 @@ class Target:
             finding += f" Its domain is narrower, though: it has no real value at {found.narrower.place}."
         return Verdict("right", finding)
 
-    def _wrong(self, answer: Node, found: Comparison) -> Verdict:
+    def _refuted(self, answer: Node, found: Comparison) -> Verdict:
         at = found.counterexample
-        assert at is not None
-        if word := stray_word(self.notation, answer):
-            return Verdict("unreadable", word, cause="stray symbol")
+        if found.outcome == "undecided":
+            return Verdict("undecided", f"This was not checked, because {found.reason}.", cause="limit")
+        if at is None:
+            return Verdict("wrong", found.reason, cause="rivals" if found.reason == RIVALS else "form")
         if found.outcome == "nowhere":
-            finding = (
-                "It has no real value at any point tried. Look for a zero divisor, or the log or root of a negative."
-            )
+            finding = "It has no real value anywhere. Look for a zero divisor, or the log or root of a negative."
             return Verdict("wrong", finding, counterexample=at, cause="not real")
         if at.left is None:
             finding = f"It has no real value at {at.place}, and it must hold for every allowed value."
@@ -78,25 +107,28 @@ class Target:
         if found.reason:
             finding = "A factor may be dropped only if it is positive, and yours is zero or negative."
             return Verdict("wrong", finding, counterexample=at, cause="sign")
-        slip = None if self.up_to else stray(answer, self.notation)
-        slip = slip or (Diagnosis(found.trial, found.witnesses).slip() if found.trial else None)
-        cause, advice = slip or stray(answer, self.notation) or (None, "")
-        return Verdict("wrong", f"{advice} {self._evidence(at)}".strip(), counterexample=at, cause=cause)
+        stray = self._stray(answer)
+        cause, advice = (None if self.up_to else stray) or slip_in(found) or stray or (None, "")
+        if tree.is_condition(self.reference) and at.right is not None:
+            evidence = f"With {at.place}, it " + ("holds, and should not." if at.left else "fails, and should hold.")
+        else:
+            evidence = failure_in_words(at, secret=not tree.free_names(self.notation.setting.expanded(self.reference)))
+        return Verdict("wrong", f"{advice} {evidence}".strip(), counterexample=at, cause=cause)
 
-    def _evidence(self, at: Counterexample) -> str:
-        if at.second is not None:
-            relation = "difference from" if self.up_to == "constant" else "ratio to"
-            moved = Counterexample({name: value for name, value in at.second.items() if at.get(name) != value})
-            return (
-                f"Its {relation} the expected answer must not depend on the parameters, "
-                f"but at {at.place} it changes on moving to {moved.place}."
-            )
-        left, right = values_in_words(at)
-        if not tree.free_names(self.notation.setting.expanded(self.reference)):  # its value is the answer
-            return f"{f'At {at.place}, it' if at.place else 'It'} comes to {left}, which is not the expected value."
-        if left == right:
-            return f"At {at.place} it differs from the expected answer, by too little to show in 15 figures."
-        return f"At {at.place} it gives {left}, and should give {right}."
+    def _stray(self, answer: Node) -> tuple[str, str] | None:
+        """A name in the answer that the question does not have."""
+        known = sorted([*self.notation.variables, *self.notation.functions])
+        for name in symbols.unknown_names(answer, self.notation):
+            if name.endswith(("_old", "_new", "_prev")):
+                return "iterate", f"Check which iterate you need where you have {plain_name(name)}."
+            if base_of(name).endswith("bar") and self.notation.family(base_of(name)[:-3]):
+                continue
+            close = [other for other in known if other.lower() == name.lower() or base_of(other) == base_of(name)]
+            advice = f" It has {' and '.join(map(plain_name, close[:3]))}." if close else ""
+            if name.endswith("_2") and base_of(name) in known:
+                advice = f" For a square, write {base_of(name)}^2."
+            return "stray symbol", f"Your answer has {plain_name(name)}, which this question does not.{advice}"
+        return None
 
 
 def parameter_names(parameters: Iterable[Any]) -> list[str]:
@@ -127,6 +159,8 @@ def check(
         Each name's domain: "real" (the default), "positive", "nonnegative", "negative", "probability",
         "integer", "positive_integer", "nonnegative_integer" or a finite set. For an abstract function:
         "function", "positive_function", "density", "cdf", "survival", "hazard" or "cumulative_hazard".
+        For an array: "vector(n)", "matrix(n, p)", "symmetric(n)", "positive_definite(n)" or "diagonal(n)".
+        For a random variable: "event", or "random", "independent" or "iid" before any of the others.
     up_to, parameters
         "constant" or "factor" lets the answer differ by a term or a positive factor free of `parameters`.
     define
@@ -148,15 +182,21 @@ def check(
     'right'
     >>> check("mu - sigma*z", "mu + sigma*z", assume={"sigma": "positive"}).cause
     'sign'
+    >>> check("E(X^2) - E(X)^2", "Var(X)").status, check("A^T B^T", "(A B)^T").status
+    ('right', 'wrong')
     """
     require_choice("up_to", up_to, (None, "constant", "factor"))
 
     def judge() -> Verdict:
-        notation = reading.notation_for(assume, define, given, sources=[reference])
-        reading.note_letters(notation, answer, reference)
-        expected = reading.authored("The reference", reference, notation)
-        node = reading.read(answer, notation)
-        reading.relate_functions(notation, node, expected)
-        return Target(expected, notation, up_to, parameter_names(parameters or ()), strict).judge(node)
+        notation = authoring.notation_for(assume, define, given, sources=[reference])
+        authoring.note_letters(notation, answer, reference)
+        expected = authoring.authored("The reference", reference, notation)
+        form = authoring.form_of(expected.node)
+        notation.laws = form == "law"
+        reading = answers.read(
+            answer, notation, Asked(names=(expected.label,) if expected.label else (), up_to=up_to, form=form)
+        )
+        authoring.relate_functions(notation, reading.node, expected.node)
+        return Target(expected.node, notation, up_to, parameter_names(parameters or ()), strict).judge(reading)
 
     return guarded(judge)

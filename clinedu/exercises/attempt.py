@@ -100,7 +100,7 @@ class Attempt:
         verdict = self._verdict(label)
         if isinstance(part, Written):
             return Mark(label, "written", None, part.marks, replace(verdict, status="written"))
-        if (verdict.status == "wrong" or verdict.cause == "unclear") and self._follows(label):
+        if verdict.status == "wrong" and self._follows(label):
             verdict = Verdict("right", FOLLOWED, verdict.read_as, verdict.latex, cause="follow-through")
             return Mark(label, "follow-through", part.marks, part.marks, verdict)
         return Mark(label, verdict.status, {"right": part.marks, "wrong": 0}.get(verdict.status), part.marks, verdict)

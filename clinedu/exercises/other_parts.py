@@ -12,6 +12,7 @@ import numpy as np
 
 from clinedu.checker import functions, numbers
 from clinedu.checker.feedback.verdict import Verdict
+from clinedu.checker.reading.numerals import as_rows
 from clinedu.errors import InputError
 from clinedu.exercises.part import Independent, Mistake, Part, prose
 from clinedu.exercises.reader import Reader
@@ -27,7 +28,7 @@ def _plain(value: Any) -> Any:
 class Number(Part):
     """A part whose answer is one number, under the rule of `clinedu.check_number`.
 
-    `unit` is a word that may follow the number, and `names` are any left sides to insist on. Follow-through is
+    `unit` is a word that may follow the number, and `names` are its usual left sides. Follow-through is
     given only within the `possible` range, such as (0, 1) for a probability. By default that is the answer's sign.
     """
 
@@ -47,7 +48,7 @@ class Number(Part):
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(self.kind, names=None if self.names is None else tuple(self.names), unit=self.unit)
+        return Reader(self.kind, asked=replace(self.asked, unit=self.unit), shape=numbers.shape_of(self.answer))
 
     def judge(self, read: Any, reference: Any) -> Verdict:
         return numbers.judge_numbers(read, _plain(reference), self.rule)
@@ -56,7 +57,8 @@ class Number(Part):
         return bool(np.isfinite(_plain(reference)).all()) and super().matches(read, reference)
 
     def carried(self, answer: Any) -> Any:
-        values = np.reshape([entry.value for row in self.reader.read(answer) for entry in row], np.shape(self.answer))
+        typed = [entry.value for row in self.reader.read(answer) for entry in row]
+        values = np.reshape(typed[-np.size(self.answer) :], np.shape(self.answer))
         return values if values.ndim else float(values)
 
     def follows_through(self, read: Any, reference: Any) -> bool:
@@ -75,7 +77,7 @@ class Number(Part):
             close = (f"{value:.{k}g}" for k in range(1, 18))
             return f"{float(next(t for t in close if abs(float(t) - value) <= self.rule.allowed(value) / 10)):.15g}"
 
-        return "\n".join(", ".join(map(rounded, row)) for row in numbers.as_rows(_plain(answer)))
+        return "\n".join(", ".join(map(rounded, row)) for row in as_rows(_plain(answer)))
 
     def _precision(self) -> str:
         whole = np.asarray(self.answer).dtype.kind in "iu" and self.places is None and self.tolerance is None

@@ -5,15 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from clinedu.checker.feedback.verdict import Verdict, guarded
-from clinedu.checker.reading.rereading import rereadings
+from clinedu.checker.reading.asked import Asked
 from clinedu.errors import InputError
 from clinedu.exercises.reader import Reader
-
-if TYPE_CHECKING:
-    from clinedu.exercises.question import Question
+from clinedu.exercises.scope import Scope
 
 
 class Mistake(NamedTuple):
@@ -66,7 +64,7 @@ class Part:
     mistakes: Sequence[Mistake] = ()
     follow: Callable[..., Any] | None = None
     verify: Independent | None = None
-    question: "Question" = field(init=False)
+    scope: Scope = field(init=False, default_factory=Scope)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", str(self.label)):
@@ -87,6 +85,11 @@ class Part:
         """How this part reads what is typed."""
         return Reader(self.kind)
 
+    @property
+    def asked(self) -> Asked:
+        """What the question's text says of this part's answer."""
+        return self.scope.asked(self.label, self.prompt, getattr(self, "names", None) or ())
+
     def check(self, answer: Any) -> Verdict:
         """The verdict on an answer. It stores nothing, and knows nothing of other parts."""
 
@@ -97,8 +100,6 @@ class Part:
                 for mistake in self.mistakes:
                     if self.matches(read, mistake.answer):
                         return replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake")
-                if doubt := self._reread(answer) or self.doubt(read):
-                    return Verdict("undecided", doubt, verdict.read_as, verdict.latex, cause="unclear")
             return verdict
 
         return guarded(judge)
@@ -107,20 +108,9 @@ class Part:
         """The verdict on what was read, were `reference` the answer."""
         raise NotImplementedError
 
-    def _reread(self, answer: Any) -> str:
-        """Advice on a slip of typing, if the answer would be right without it."""
-        for other, advice in rereadings(answer) if isinstance(answer, str) and self.kind != "choice" else ():
-            if guarded(lambda other=other: self.judge(self.reader.read(other), self.answer)):  # type: ignore[misc]
-                return advice
-        return ""
-
     def trivialises(self, answer: Any) -> bool:
         """Whether a wrong answer leaves later parts nothing to work out, as a lone symbol does."""
         return False
-
-    def doubt(self, read: Any) -> str:
-        """Any reason that an answer which does not match might still be right."""
-        return ""
 
     def matches(self, read: Any, reference: Any) -> bool:
         """Whether what was read is this answer."""

@@ -1,20 +1,15 @@
 """A question: a statement, the meaning of its symbols, and its parts."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
-from clinedu.checker.feedback.verdict import Unreadable
-from clinedu.checker.reading import reading
+from clinedu.checker.reading import authoring
 from clinedu.checker.reading.notation import Notation
-from clinedu.checker.reading.tokens import Scanner, normalised
-from clinedu.checker.reading.typed_lines import read_lines
-from clinedu.checker.trees import printing
+from clinedu.checker.trees import typesetting
 from clinedu.errors import InputError, listing, require_choice
 from clinedu.exercises.formula_parts import Symbolic
 from clinedu.exercises.part import Part, prose
+from clinedu.exercises.scope import Scope
 
 LEVELS = ("warm-up", "standard", "exam")
 
@@ -25,7 +20,7 @@ def tex(expression: Any) -> str:
     >>> tex("d/T")
     '\\\\frac{d}{T}'
     """
-    return printing.latex(reading.authored("The expression", expression, Notation()))
+    return typesetting.latex(authoring.authored("The expression", expression, Notation()).node)
 
 
 class Question:
@@ -68,7 +63,7 @@ class Question:
     ) -> None:
         require_choice("level", level, LEVELS)
         self.title, self.statement, self.level, self.lesson = title, prose(statement), level, lesson
-        self.assume, self.define, self.given, self.indices = assume, dict(define or {}), given, indices
+        self.scope = scope = Scope(self.statement, assume, dict(define or {}), given, indices)
         self.values: dict[str, Any] = {}
         self.parts: dict[str, Part] = {}
         for part in parts:
@@ -78,7 +73,11 @@ class Question:
                 raise InputError(
                     f"The `follow` of part {part.label} takes {listing(unknown)}, which is no earlier part."
                 )
-            part.question, self.parts[part.label] = self, part
+            part.scope, self.parts[part.label] = scope, part
+            scope.prompts[part.label], scope.names[part.label] = part.prompt, getattr(part, "names", None) or ()
+            if isinstance(part, Symbolic):
+                scope.expressions[part.label] = part.expressions()
+                scope.working |= {part.label} if part.kind == "working" else set()
         if not self.parts:
             raise InputError("A question needs at least one part.")
 
@@ -94,44 +93,6 @@ class Question:
     def marks(self) -> float:
         """The total of its parts' marks."""
         return sum(part.marks for part in self.parts.values())
-
-    @cached_property
-    def notation(self) -> Notation:
-        """Every name that the question declares, or that any part's answer uses."""
-        return self.notation_with({})
-
-    def notation_with(self, define: Mapping[Any, Any]) -> Notation:
-        """The notation with further definitions."""
-        written = [(part, e) for part in self.parts.values() if isinstance(part, Symbolic) for e in part.expressions()]
-        sources = [expression for _, expression in written]
-        notation = reading.notation_for(
-            self.assume, self.define | dict(define), self.given, self.indices, sources=sources
-        )
-        for part, expression in written:
-            if part.kind == "formula" or not isinstance(expression, str):
-                reading.authored(f"The answer to part {part.label}", expression, notation)
-                continue
-            try:
-                (line,) = read_lines([expression], notation)
-            except Unreadable as error:
-                raise InputError(f"The answer to part {part.label} cannot be read. {error}") from None
-            for side in line.sides[line.named :]:
-                notation.learn(side)
-        return notation
-
-    @cached_property
-    def symbols_shown(self) -> set[str]:
-        """Every name in the mathematics of the statement and the prompts, or that a part's result may be given."""
-        texts = [self.statement, *(part.prompt for part in self.parts.values())]
-        shown = [latex for text in texts for latex in re.findall(r"\$+([^$]+)\$+", text)]
-        shown += [name for part in self.parts.values() for name in getattr(part, "names", None) or ()]
-        found: set[str] = set()
-        # Commands that a typed answer cannot hold, such as \sim, only separate the names here.
-        for piece in re.split(r"\\(?:sim|in|to|perp|mid|[cl]?dots|approx|q?quad)(?![a-z])|[,;=]", ",".join(shown)):
-            with suppress(Unreadable):
-                tokens = Scanner(normalised(piece), self.notation).tokens()
-                found.update(token.text for token in tokens if token.kind in ("name", "call"))
-        return found
 
     def heading(self) -> str:
         """The title with the level and marks, and the statement, in Markdown."""

@@ -50,7 +50,7 @@ def _in_variant(question: Question, source: catalogue.Source, passed: set[tuple[
     for label, part in question.parts.items():
         try:
             with source.blamed():
-                faults += [f"part {label}: {fault}" for fault in _faults(part, passed)]
+                faults += [f"part {label}: {fault}" for fault in _faults(question, part, passed)]
         except InputError as error:
             faults.append(f"part {label}: {str(error).removeprefix(source.origin).lstrip(',: ')}")
     return faults
@@ -65,7 +65,7 @@ def _typesetting(text: str) -> Iterator[str]:
     yield from (f"holds LaTeX that cannot be typeset offline: {latex}" for latex in markup.faults(html)[:1])
 
 
-def _faults(part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
+def _faults(question: Question, part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
     if not (part.hints and part.solution and isinstance(part.marks, int) and part.marks > 0):
         yield "it needs hints, a solution and a positive whole number of marks."
     for text in (part.markdown(), part.worked(), *part.hints, *(mistake.feedback for mistake in part.mistakes)):
@@ -77,7 +77,7 @@ def _faults(part: Part, passed: set[tuple[str, str]]) -> Iterator[str]:
     answers = json.dumps([part.typed(answer) for answer in (part.answer, *(m.answer for m in part.mistakes))])
     if (part.label, answers) not in passed:
         passed.add((part.label, answers))
-        yield from _marking(part)
+        yield from _marking(question, part)
 
 
 def _independent(part: Part) -> Iterator[str]:
@@ -96,12 +96,12 @@ def _as_typed(part: Part, answer: Any) -> Any:
     return part.defined_by(part.typed(answer), {}) if isinstance(part, Function) else part.typed(answer)
 
 
-def _marking(part: Part) -> Iterator[str]:
+def _marking(question: Question, part: Part) -> Iterator[str]:
     for answer in (part.answer, _as_typed(part, part.answer)):
-        if not (mark := Attempt(part.question).answer(part.label, answer)):
+        if not (mark := Attempt(question).answer(part.label, answer)):
             yield f"the model answer does not earn its marks. {mark.verdict.message}"
             return
-    if Attempt(part.question).answer(part.label, "").earned != 0 or part.check(""):
+    if Attempt(question).answer(part.label, "").earned != 0 or part.check(""):
         yield "a blank earns marks."
     if isinstance(part, Working) and part.check([part.start, part.start]):
         yield "copying the start earns the marks."
@@ -110,7 +110,7 @@ def _marking(part: Part) -> Iterator[str]:
         if verdict.status != "wrong" or verdict.advice != prose(mistake.feedback):
             yield f"mistake {number} does not get its own feedback. It is marked {verdict.status}: {verdict.message}"
     if part.follow:
-        earlier = (part.question[label] for label in part.needs)
+        earlier = (question[label] for label in part.needs)
         led_to = part.follow(*(other.carried(other.answer) for other in earlier))
         if not part.follows_through(part.reader.read(part.answer), led_to):
             yield "its `follow` does not lead from the earlier model answers to this one."

@@ -1,20 +1,27 @@
-"""Chains of equalities that are checked as they are written."""
+"""Chains of equalities and inequalities that are checked as they are written."""
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from clinedu.checker.judging.comparison import WORK, Counterexample, compare
+from clinedu.checker.judging.comparison import compare
+from clinedu.checker.judging.counterexample import Counterexample
+from clinedu.checker.judging.forms import compare_forms, equations
+from clinedu.checker.judging.trial import Comparison
+from clinedu.checker.trees import tree
 from clinedu.checker.trees.from_sympy import from_sympy, implied_domains, name_of
 from clinedu.checker.trees.setting import Setting, domains_of
 from clinedu.checker.values.point import value_at
-from clinedu.errors import InputError
+from clinedu.checker.values.work import WORK, Budget
+from clinedu.errors import InputError, require_choice
 from clinedu.symbolic.functions import written_out
 
+_RELATIONS = {"=": "=", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _WIDE = 150  # characters of LaTeX, past which a reason goes under its line and not beside it
 
 
@@ -25,12 +32,23 @@ class CheckFailed(AssertionError):
 
 
 class Step(NamedTuple):
-    """One line. `basis` is "proved" or "confirmed numerically"."""
+    """One line. `basis` is "proved" or "confirmed numerically", and says nothing of the `reason`."""
 
     expression: sp.Expr
     reason: str
     basis: str
     up_to: str | None
+    relation: str = "="
+
+    @property
+    def checked(self) -> str:
+        """What was checked, and how."""
+        kind = "equivalence" if _is_statement(self.expression) else "equality" if self.relation == "=" else "inequality"
+        return f"{kind} {self.basis}"
+
+
+def _is_statement(expression: Any) -> bool:
+    return isinstance(expression, sp.core.relational.Relational | sp.And | sp.Or)
 
 
 def _typeset(expression: sp.Expr) -> str:
@@ -49,7 +67,9 @@ class Derivation:
 
     A step is first compared numerically, by the comparison that marks students' answers. If sympy can
     also reduce the difference to zero, it is shown as proved, and otherwise as confirmed numerically.
-    Integrals are always checked by quadrature, so sympy's integration never vouches for itself.
+    The expressions may hold matrices, limits, and the unevaluated moments of `sympy.stats`. A chain of
+    inequalities, such as ``x < 1``, is checked for having the same solutions at each step.
+    Integrals and limits are always checked numerically, so sympy never vouches for itself.
 
     Parameters
     ----------
@@ -93,43 +113,68 @@ class Derivation:
         return self.steps[-1].expression if self.steps else self.start
 
     def step(
-        self, expression: Any, reason: str, *, up_to: str | None = None, parameters: Iterable[Any] = ()
+        self,
+        expression: Any,
+        reason: str,
+        *,
+        up_to: str | None = None,
+        parameters: Iterable[Any] = (),
+        relation: str = "=",
     ) -> "Derivation":
         """Check that `expression` equals the last line, add it, and return the chain for display.
 
         `reason` may hold $mathematics$. With ``up_to="constant"`` or ``"factor"``, the step may drop a
-        term or a factor that is free of `parameters`.
+        term or a factor that is free of `parameters`. With a `relation` such as ``"<="``, the claim is that the
+        last line is at most the new one, wherever both are real.
         """
+        require_choice("relation", relation, _RELATIONS if up_to is None else ["="])
         new, parameters = from_sympy(expression), list(parameters)
         expression = sp.sympify(expression)
         if self.steps and self.steps[-1][:2] == (expression, reason):
             return self  # the cell was run twice
         implied = implied_domains(self.result, expression, *self._define.values(), *self._given)
         setting = Setting(domains_of(implied) | domains_of(self._assume))
+        setting.declare_sizes()
         for left, right in self._define.items():
             setting.define(from_sympy(left), from_sympy(right))
         for condition in self._given:
             setting.constrain(from_sympy(condition))
-        found = compare(
-            new, from_sympy(self.result), setting,
-            up_to=up_to, parameters=[name_of(p) for p in parameters], strict=True, work=40 * WORK,
-        )  # fmt: skip
+        old, budget = from_sympy(self.result), Budget(60 * WORK)
+        if relation != "=":
+            found = compare(tree.relation(relation, old, new), tree.ONE, setting, budget=budget)
+        elif equations(new) and equations(old):
+            found = compare_forms(new, old, partial(compare, setting=setting), setting, budget)
+        else:
+            found = compare(
+                new, old, setting, up_to=up_to, parameters=list(map(name_of, parameters)), strict=True, budget=budget
+            )
+        self._require(found, reason, up_to, plain=relation == "=" and not _is_statement(expression))
+        proved = relation == "=" and self._proves(expression, up_to, parameters)
+        self.steps.append(Step(expression, reason, "proved" if proved else "confirmed numerically", up_to, relation))
+        return self
+
+    def _require(self, found: Comparison, reason: str, up_to: str | None, *, plain: bool) -> None:
+        if found.outcome == "form":
+            raise CheckFailed(f"The step '{reason}' is false. {found.reason}")
         if found.outcome == "undecided":
             raise CheckFailed(f"The step '{reason}' could not be checked: {found.reason}.")
         if (at := found.counterexample) is not None:
             old, now = ("not real" if value is None else f"{value:.10g}" for value in (at.right, at.left))
             message = f"The step '{reason}' is false. {f'At {at.place}, the' if at.place else 'The'} "
-            message += f"line before is {old} and the new line is {now}."
+            message += f"line before is {old} and the new line is {now}." if plain else "claim fails."
             if at.second is not None:
                 message += f" The {up_to} between them is different at {at.second.place}."
             error = CheckFailed(message)
             error.counterexample = at
             raise error
-        basis = "proved" if self._proves(expression, up_to, parameters) else "confirmed numerically"
-        self.steps.append(Step(expression, reason, basis, up_to))
-        return self
 
     def _proves(self, new: sp.Expr, up_to: str | None, parameters: list[Any]) -> bool:
+        if _is_statement(new) or any(side.has(sp.Limit) or _is_beyond_algebra(side) for side in (new, self.result)):
+            return False
+        if isinstance(new, sp.MatrixBase) and isinstance(self.result, sp.MatrixBase):
+            return not up_to and all(map(_vanishes, (new - self.result).doit(integrals=False)))
+        if new.is_Matrix or self.result.is_Matrix:
+            return False
         gap = sp.log(new / self.result) if up_to == "factor" else new - self.result
         for _ in self._define:
             for left, right in self._define.items():
@@ -151,9 +196,15 @@ class Derivation:
         wide = len(left) + max(map(len, [*lines, *rows]), default=0) > _WIDE
         wide = wide or any(len(step.reason) > 60 for step in self.steps)
         for step, line in zip(self.steps, lines, strict=True):
-            sign = r"\propto" if step.up_to == "factor" else "="
+            sign = (
+                r"\propto"
+                if step.up_to == "factor"
+                else r"\iff"
+                if _is_statement(step.expression)
+                else _RELATIONS[step.relation]
+            )
             ending = r" + \text{const}" if step.up_to == "constant" else ""
-            remark = rf"{{\small {_prose(step.reason)} \;\; \textit{{(equality {step.basis})}}}}"
+            remark = rf"{{\small {_prose(step.reason)} \;\; \textit{{({step.checked})}}}}"
             rows.append(f"{left} &{sign} {line}{ending}" + (r" \\ &\qquad " if wide else r" &&\quad ") + remark)
             left = ""
         return rows
@@ -162,8 +213,10 @@ class Derivation:
         return _aligned(self._rows())
 
     def __repr__(self) -> str:
-        signs = {None: "=", "constant": "= const +", "factor": "∝"}
-        lines = (f"  {signs[s.up_to]} {s.expression}    [{s.reason}; equality {s.basis}]" for s in self.steps)
+        signs = {"constant": "= const +", "factor": "∝"}
+        lines = (
+            f"  {signs.get(s.up_to or '', s.relation)} {s.expression}    [{s.reason}; {s.checked}]" for s in self.steps
+        )
         return "\n".join([str(self.start), *lines])
 
     def reveal(self) -> "Reveal":
@@ -189,6 +242,11 @@ class Reveal:
         return first + "".join(f"<details><summary>next step</summary>{row}" for row in rest) + "</details>" * len(rest)
 
 
+def _is_beyond_algebra(expression: Any) -> bool:
+    """Whether it holds matrix symbols or moments, whose rules the checker is sure of and sympy's simplifier is not."""
+    return expression.has(sp.MatrixSymbol) or tree.holds(from_sympy(expression), "stat", "anti")
+
+
 def _vanishes(gap: sp.Expr) -> bool:
     """Whether sympy reduces this to zero, by methods whose cost is bounded by its size."""
     if gap == 0:
@@ -201,13 +259,13 @@ def _vanishes(gap: sp.Expr) -> bool:
 
 
 def confirm(left: Any, right: Any, reason: str, **options: Any) -> Derivation:
-    """Check and show one equality. The options are those of `Derivation` and its `step`.
+    """Check and show one equality or inequality. The options are those of `Derivation` and its `step`.
 
     >>> x = sp.Symbol("x")
     >>> confirm((x + 1) ** 2, x**2 + 2 * x + 1, "expand").steps[0].basis
     'proved'
     """
-    step = {key: options.pop(key) for key in ("up_to", "parameters") if key in options}
+    step = {key: options.pop(key) for key in ("up_to", "parameters", "relation") if key in options}
     return Derivation(left, **options).step(right, reason, **step)
 
 

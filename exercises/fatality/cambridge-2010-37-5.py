@@ -58,6 +58,7 @@ def question():
         $\psi = \phi/\bar\Phi$. You may type these as `phi`, `Phi`, `Phibar` and `psi`.
         """,
         assume={**f.ASSUME, "mu_j": "real", "sigma_j": "positive"},
+        given=["m_i^2 <= s_i"],
         define={"z": f.standardised, "z_j": "(log(c) - mu_j)/sigma_j", "pi_1": theta, "pi_2": 1 - theta},
         parts=[
             Written(
@@ -328,6 +329,7 @@ def question():
                 Use $\theta$, $\mu_1$ and $\sigma_1$ for the estimates.
                 """,
                 answer=theta * f.lognormal_cdf.subs({mu: f.mu_1, sigma: f.sigma_1}),
+                in_terms_of=["theta", "mu_1", "sigma_1"],
                 names=["CIF(t)", "CIF_1(t)", "C_1(t)", "P(T <= t, I = 1)", "P(I = 1, T <= t)"],
                 define={"F_j(t)": "Phi((log(t) - mu_j)/sigma_j)", "S_j(t)": "Phibar((log(t) - mu_j)/sigma_j)"},
                 aliases={"thetahat": "theta", "muhat_1": "mu_1", "sigmahat_1": "sigma_1", "Fhat_1": "F_1"},

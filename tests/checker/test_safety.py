@@ -43,7 +43,7 @@ def test_python_is_never_run(tmp_path):
     assert not target.exists()
 
 
-@pytest.mark.parametrize("answer", [None, ..., [], {}, object(), b"x", sp.Matrix([1]), float("nan"), print])
+@pytest.mark.parametrize("answer", [None, ..., [], {}, object(), b"x", float("nan"), print])
 def test_any_object_gets_a_verdict(answer):
     assert check(answer, "x").status == "unreadable"
 

@@ -85,7 +85,7 @@ def test_left_sides_and_trailing_definitions(names, typed, status):
 
 
 @pytest.mark.parametrize(
-    ("typed", "status"), [("U - L", "undecided"), ("2 g", "wrong"), ("h", "wrong"), ("h + h", "right")]
+    ("typed", "status"), [("U - L", "unreadable"), ("2 g", "unreadable"), ("h", "wrong"), ("h + h", "right")]
 )
 def test_a_symbol_that_only_the_text_defines_is_never_marked_wrong(typed, status):
     part = exercises.Formula("width", "Find the width.", answer="2 h")
@@ -117,11 +117,12 @@ def test_a_counterexample_gives_only_the_names_that_matter():
         (r"\frac{\partial\ell}{\partial\lambda} = d/λ - T = 0" + "\nλhat = d/T", "right"),
         ("dl/dlambda = T - d/λ = 0\nλ = d/T", "wrong"),
         ("l'(λ) = d/λ^2 - T/λ = 0\nλ = d/T", "wrong"),
-        ("l''(λ) = d/λ - T = 0\nλ = d/T", "unreadable"),
+        ("l''(λ) = d/λ - T = 0\nλ = d/T", "wrong"),
         ("U(λ) = d/λ - T\nU(T) = 0\nλ = d/T", "wrong"),
         ("λ = d/T\nd/T = λ", "wrong"),
-        ("d/λ - T = 0\nλ = d/T ≈ 0.0219", "undecided"),
-        ("d/λ_1 - T = 0\nλ_1 = d/T", "undecided"),
+        ("d/λ - T = 0\nλ = d/T ≈ 0.0219", "right"),
+        ("d/λ - T = 0\nλ = d/T ≈ 0.0319", "wrong"),
+        ("d/λ_1 - T = 0\nλ_1 = d/T", "unreadable"),
         ("(i) d/λ - T = 0\n(ii) λ = d/T", "right"),
         ("d/λ - T = 0\n1.d = λT\n2.λ = d/T", "right"),
         ("d/λ - T = 0\nMultiply by λ: d - λT = 0\nλ = d/T", "right"),
@@ -133,9 +134,9 @@ def test_an_equation_solved_as_students_write_it(typed, status):
 
 @pytest.mark.parametrize(
     ("typed", "status"),
-    [("Shat/t_i", "undecided"), ("S/t_new", "undecided"), ("S t_i", "wrong"), ("S/t_1", "wrong")],
+    [("Shat/t_i", "right"), ("S/t_new", "unreadable"), ("S t_i", "wrong"), ("S/t_1", "unreadable")],
 )
-def test_a_hat_or_an_index_too_many_is_queried(typed, status):
+def test_a_hat_or_an_index_too_many_is_read_or_queried(typed, status):
     part = exercises.Formula("ratio", "Find it.", answer="S/t")
     exercises.Question("A ratio", "", [part])
     assert part.check(typed).status == status

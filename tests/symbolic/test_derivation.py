@@ -48,6 +48,38 @@ def test_a_dropped_constant_must_be_free_of_the_parameters():
         confirm(sp.log(rate * t), sp.log(t), "drop", up_to="constant", parameters=[rate])
 
 
+def test_a_reason_is_not_what_is_proved():
+    assert repr(Derivation(sp.Derivative(-(x**2), x)).step(-2 * x, "positive")).endswith("[positive; equality proved]")
+
+
+def _true_and_false():
+    from sympy.stats import Expectation, Variance
+    from sympy.stats.rv import RandomSymbol
+
+    n = sp.Symbol("n", positive=True, integer=True)
+    a, b, y = sp.MatrixSymbol("A", n, n), sp.MatrixSymbol("B", n, n), RandomSymbol(sp.Symbol("Y"))
+    vector = sp.Matrix([x**2, x * z])
+    return {
+        "vector": (vector.diff(x), sp.Matrix([2 * x, z]), sp.Matrix([2 * x, x]), {}),
+        "matrices": (sp.Transpose(a * b), b.T * a.T, a.T * b.T, {}),
+        "shapes": (sp.Trace(a * b), sp.Trace(b * a), a * b, {}),
+        "limit": (sp.Limit((1 + x / n) ** n, n, sp.oo), sp.exp(x), sp.exp(-x), {}),
+        "expectation": (Variance(y), Expectation(y**2) - Expectation(y) ** 2, Expectation(y**2), {}),
+        "inequality": (sp.log(t), t - 1, t - 2, {"relation": "<="}),
+        "strict inequality": (sp.log(t), t, t - 1, {"relation": "<"}),
+        "equivalence": (1 - 2 * x < 5, x > -2, x < -2, {}),
+    }
+
+
+@pytest.mark.parametrize("kind", _true_and_false())
+def test_other_kinds_of_step(kind):
+    left, true, false, options = _true_and_false()[kind]
+    chain = confirm(left, true, "so", **options)
+    assert ("inequality" in repr(chain)) == bool(options) and "aligned" in chain._repr_latex_()
+    with pytest.raises(CheckFailed, match="is false"):
+        confirm(left, false, "so", **options)
+
+
 def test_text_is_refused_before_sympy_could_run_it():
     with pytest.raises(InputError):
         Derivation("x + 1")

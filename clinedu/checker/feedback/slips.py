@@ -1,17 +1,18 @@
 """The likely cause of a wrong formula: the one small change that would make it right."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
+from itertools import combinations
 
-from clinedu.checker.judging.comparison import Trial
-from clinedu.checker.reading.notation import Notation
+from clinedu.checker.judging.trial import Comparison, Trial
 from clinedu.checker.trees import tree
+from clinedu.checker.trees.names import base_of
 from clinedu.checker.trees.printing import plain_name
 from clinedu.checker.trees.tree import ONE, TWO, LimitReached, Node, add, div, fn, mul, neg, power
+from clinedu.checker.values import arrays
 from clinedu.checker.values.balls import NotReal
-from clinedu.checker.values.point import BITS, Point, precision
+from clinedu.checker.values.point import Point
+from clinedu.checker.values.work import BITS, precision
 
 Slip = tuple[str, str]
 """A kind of slip, and what to tell the student."""
@@ -82,39 +83,78 @@ def _without_factor(node: Node) -> Iterator[Node]:
         yield div(ONE, node.args[1])
 
 
-def unknown_names(answer: Node, notation: Notation) -> list[str]:
-    """The names in the answer to which the question gives no meaning."""
-    used = tree.free_names(answer) | {part.text for part in tree.walk(answer) if part.op == "call"}
-    setting = notation.setting
-    return [
-        name for name in sorted(used) if not (notation.knows(name) or setting.declared(name) or name in setting.ranges)
-    ]
+def _strictness(node: Node) -> Iterator[Node]:
+    if node.op == "rel" and "<" in node.text:
+        yield node._replace(text="<" if node.text == "<=" else "<=")
 
 
-def stray_word(notation: Notation, *nodes: Node) -> str:
-    """What to say if the answer holds a word, which has been read as a variable."""
-    for name in (name for node in nodes for name in unknown_names(node, notation)):
-        word = re.sub("hat|bar|tilde", "", tree.split(name)[0])
-        if len(word) > 2 and word not in tree.GREEK and word != "result":
-            close = get_close_matches(word, [*notation.variables, *notation.functions], n=1, cutoff=0.6)
-            advice = f"Did you mean {close[0]}?" if close else "Give the mathematics alone."
-            return f"“{tree.split(name)[0]}” is not one of this question's symbols. {advice}"
-    return ""
+def _direction(node: Node) -> Iterator[Node]:
+    if node.op == "rel" and "<" in node.text:
+        yield from (Node("rel", node.args[::-1], sign) for sign in ("<", "<="))
 
 
-def stray(answer: Node, notation: Notation) -> Slip | None:
-    """A name in the answer that the question does not have."""
-    known = sorted([*notation.variables, *notation.functions])
-    for name in unknown_names(answer, notation):
-        base = tree.split(name)[0]
-        close = [other for other in known if other.lower() == name.lower()]
-        close = close or [other for other in known if tree.split(other)[0] == base]
-        close = close or get_close_matches(name, known, n=1, cutoff=0.7)
-        advice = f" It has {' and '.join(map(plain_name, close[:3]))}." if close else ""
-        if name.endswith("_2") and base in known:
-            advice = f" For a square, write {base}^2."
-        return "stray symbol", f"Your answer has {plain_name(name)}, which this question does not.{advice}"
-    return None
+def _limits(node: Node) -> Iterator[Node]:
+    if node.op in ("sum", "prod"):
+        body, low, high = node.args
+        for step in (ONE, neg(ONE)):
+            yield node._replace(args=(body, add(low, step), high))
+            yield node._replace(args=(body, low, add(high, step)))
+
+
+def _brackets(node: Node) -> Iterator[Node]:
+    """What the tree would be with brackets where students leave them out."""
+    args = node.args
+    if node.op == "div" and args[0].op == "fn" and len(args[0].args) == 1:  # log b/a
+        yield args[0]._replace(args=(div(args[0].args[0], args[1]),))
+    if node.op == "div" and args[0].op == "pow":  # x^1/2
+        yield power(args[0].args[0], div(args[0].args[1], args[1]))
+    join = add if node.op == "add" else mul
+    for k, arg in enumerate(args if node.op in ("add", "mul") else ()):
+        inner, signed = (arg.args[0], neg) if arg.op == "neg" else (arg, lambda part: part)
+        for end in range(k + 2, len(args) + 1) if inner.op in ("div", "pow") else ():  # a/b + c, or e^-λ*t
+            longer = inner._replace(args=(inner.args[0], join(inner.args[1], *args[k + 1 : end])))
+            yield join(*args[:k], signed(longer), *args[end:])
+        for start in range(k) if inner.op == "div" and node.op == "add" else ():  # a + b/c
+            top = add(*args[start:k], signed(inner.args[0]))
+            yield add(*args[:start], div(top, inner.args[1]), *args[k + 1 :])
+
+
+def _order(node: Node) -> Iterator[Node]:
+    if node.op == "mul" and len(node.args) < 7:
+        yield mul(*node.args[::-1])
+        for k in range(1, len(node.args)):
+            yield mul(*node.args[k:], *node.args[:k])
+            yield mul(*node.args[: k - 1], node.args[k], node.args[k - 1], *node.args[k + 1 :])
+
+
+def _transposition(node: Node) -> Iterator[Node]:
+    if node.op == "sym":
+        yield fn("transpose", node)
+
+
+def _moment_of_function(node: Node) -> Iterator[Node]:
+    """E[g(X)] with g taken outside."""
+    if node[::2] == ("stat", "E") and node.args[0].args:
+        inside, *given = node.args
+        yield inside._replace(args=tuple(node._replace(args=(arg, *given)) for arg in inside.args))
+
+
+def _one_off(node: Node) -> Iterator[Node]:
+    if node.op == "sym" and node.text in ("n", "N", "m", "k"):
+        yield from (add(node, step) for step in (ONE, neg(ONE)))
+
+
+_STRUCTURAL: dict[str, tuple[Edit, str]] = {
+    "strictness": (_strictness, "Check whether an inequality should be strict."),
+    "direction": (_direction, "An inequality seems to point the wrong way."),
+    "limits": (_limits, "Check the limits of a sum or product."),
+    "expectation": (_moment_of_function, "In general, the mean of a function is not that function of the means."),
+}
+
+
+def slip_in(found: Comparison) -> Slip | None:
+    """The likely cause of a difference, if one can be found."""
+    return Diagnosis(found.trial, found.witnesses).slip() if found.trial else None
 
 
 class Diagnosis:
@@ -136,7 +176,7 @@ class Diagnosis:
         try:
             for point in self.points:
                 left, right = self.trial.sides(answer, reference, point)
-                if left != right or not (left - right).is_finite():
+                if not all(gap.is_finite() and gap.contains(0) for gap in arrays.entries(arrays.total([left, -right]))):
                     return False
         except NotReal:
             return False
@@ -154,7 +194,8 @@ class Diagnosis:
 
     def _values(self) -> list[tuple[float, float]]:
         try:
-            pairs = [(float(point(self.answer)), float(point(self.reference))) for point in self.points]
+            sides = [self.trial.sides(self.answer, self.reference, point) for point in self.points]
+            pairs = [(float(arrays.entries(a)[0]), float(arrays.entries(b)[0])) for a, b in sides]
         except NotReal:
             return []
         return [pair for pair in pairs if all(map(math.isfinite, pair))]
@@ -184,9 +225,16 @@ class Diagnosis:
             yield "complement", "This seems to be the probability of the opposite event."
         if self.trial.constant:
             return
+        for kind, (edit, advice) in _STRUCTURAL.items():
+            if self._repair(edit):
+                yield kind, advice
+        if self.trial.arrays and self._repair(_order):
+            yield "order", "Check the order of a product. Matrices do not commute."
+        if self.trial.arrays and self._repair(_transposition):
+            yield "transpose", "A transpose seems to be missing, or in the wrong place."
         if self._repair(_sign):
             yield "sign", "One term seems to have the wrong sign."
-        if _constant([a / b for a, b in values if b], len(values)) and values[0][0]:
+        if _constant([a / b for a, b in values if b], len(values)) and values[0][0] and self.trial.up_to != "factor":
             yield "factor", "It has the right form, but is out by a constant factor."
         names = sorted(tree.free_names(answer) & tree.free_names(reference))
         place = self._repair(_square) or self._throughout(names, lambda name: power(name, TWO))
@@ -216,6 +264,42 @@ class Diagnosis:
             yield "symbol", f"Check where you have used {plain_name(place.text)}."
         if _constant([a - b for a, b in values], len(values)):
             yield "constant", "It is out by an added constant."
+        yield from self._remoter(names)
+
+    def _remoter(self, names: list[str]) -> Iterator[Slip]:
+        """Slips that take more than one small change, ending with which symbols the two depend on."""
+        answer, reference = self.answer, self.reference
+        if self._repair(_brackets, reference=False):
+            yield "brackets", "Look at how it was read: some brackets seem to be missing."
+        if self._same(fn("log", answer), reference) or self._same(answer, fn("log", reference)):
+            yield "log", "Check whether a log is wanted."
+        if self._repair(_one_off):
+            yield "off by one", "A count seems to be out by one, as n for n − 1 is."
+        for a, b in combinations(map(tree.sym, names[:7]), 2):
+            if self._same(tree.substituted(answer, {a.text: b, b.text: a}), reference):
+                yield "swap", f"Check whether {plain_name(a.text)} and {plain_name(b.text)} have changed places."
+        if place := self._throughout(names, lambda name: div(ONE, name)):
+            yield "reciprocal", f"Check whether you need {plain_name(place.text)} or its reciprocal."
+        mine, wanted = (self._depended_on(side) for side in (answer, reference))
+        if missing := sorted(wanted - mine):
+            yield "missing symbol", f"The answer should depend on {plain_name(missing[0])}, and yours does not."
+        if extra := sorted(mine - wanted):
+            yield "extra symbol", f"The answer should not depend on {plain_name(extra[0])}."
+
+    def _depended_on(self, side: Node) -> set[str]:
+        """The families of names whose values move this side. Up to a constant, only the parameters count."""
+        found, point = set(), self.points[-1]
+        names = {base_of(name) if tree.free_indices(tree.sym(name)) else name for name in tree.free_names(side)}
+        for name in sorted(names - self.trial.lengths):
+            if self.trial.up_to and name not in self.trial.parameters:
+                continue
+            try:
+                moved = self.trial.point(point.style, point.seed, redrawn=frozenset([name]))
+                if any(gap != 0 for gap in arrays.entries(arrays.total([moved(side), -point(side)]))):
+                    found.add(name)
+            except NotReal:
+                found.add(name)
+        return found
 
     def _throughout(self, names: list[str], change: Callable[[Node], Node]) -> Node | None:
         """A name that, changed wherever it stands on one side, makes the two agree."""

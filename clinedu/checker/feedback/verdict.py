@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from clinedu.checker.judging.comparison import Counterexample
+from clinedu.checker.judging.counterexample import Counterexample
 from clinedu.checker.trees.tree import LimitReached
 from clinedu.errors import InputError
 
@@ -14,6 +14,7 @@ LOOKS = {
     "wrong": ("✗", "Not right", "#D55E00"),
     "unreadable": ("?", "Could not be read", "#E69F00"),
     "undecided": ("…", "Not decided", "#888888"),
+    "given": ("•", "Taken as given", "#0072B2"),
     # These describe a part of a question, and never come from the checker.
     "read": ("•", "Readable, and not yet marked", "#0072B2"),
     "blank": ("•", "Not answered", "#888888"),
@@ -23,14 +24,14 @@ LOOKS = {
 
 
 class Unreadable(Exception):
-    """Typed text that cannot be read, or that could mean two things."""
+    """Typed text that cannot be read, or that could mean two things. `cause` is as for a `Verdict`."""
 
-    def __init__(self, message: str, text: str = "", position: int | None = None) -> None:
+    def __init__(self, message: str, text: str = "", position: int | None = None, *, cause: str | None = None) -> None:
         if position is not None:
             near = " ".join(text[max(0, position - 12) : position + 12].split())
             message += f" See character {position + 1}, near “{near}”."
         super().__init__(message)
-        self.position = position
+        self.position, self.cause = position, cause
 
 
 def printable(text: str) -> str:
@@ -116,7 +117,7 @@ def guarded(judge: Callable[[], Verdict]) -> Verdict:
     try:
         return judge()
     except Unreadable as error:
-        return Verdict("unreadable", str(error))
+        return Verdict("unreadable", str(error), cause=error.cause)
     except LimitReached as limit:
         return Verdict("undecided", f"This was not checked, because {limit}.", cause="limit")
     except InputError:

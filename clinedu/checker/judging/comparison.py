@@ -1,70 +1,22 @@
-"""Whether two trees are equal: the one comparison behind derivations and verdicts.
+"""Whether two expressions are equal: the one comparison behind derivations and verdicts.
 
-Both are evaluated in ball arithmetic at seeded points of both signs, on many scales and in the tails.
-Balls that do not overlap prove a difference. Agreement at every point is strong evidence, not proof.
+It settles what each name is, and then hands the two trees to a `Trial`.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from itertools import count, cycle, islice
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from flint import arb, ctx
-
-from clinedu.checker.judging import corners
-from clinedu.checker.trees import tree
-from clinedu.checker.trees.domains import Domain
+from clinedu.checker.judging.trial import Comparison, Trial
+from clinedu.checker.trees import shapes, tree
+from clinedu.checker.trees.conventions import settled
+from clinedu.checker.trees.domains import Domain, Shape
 from clinedu.checker.trees.printing import plain_name
 from clinedu.checker.trees.setting import Setting
-from clinedu.checker.trees.tree import INFINITY, LimitReached, Node
-from clinedu.checker.values.balls import PIECEWISE, NotReal, Pole
-from clinedu.checker.values.point import BITS, Budget, Point, precision
-from clinedu.errors import InputError, require_choice
+from clinedu.checker.trees.tree import ZERO, LimitReached, Node
+from clinedu.checker.values.work import BITS, WORK, Budget, precision
+from clinedu.errors import require_choice
 
-WORK = 700_000
-MOST_BITS = 16_384
-LARGEST = arb(10) ** 100_000
-_STYLES = ("moderate", "wide", "plus", "tails", "moderate", "extreme", "minus", "wide")
-_GENERIC = ("moderate", "plus", "minus")
-
-
-class Counterexample(dict[str, float]):
-    """The value of each name at a point where two expressions part.
-
-    `left` and `right` are their values there, or None where one has no real value. When comparing up to
-    a constant or factor, `second` is another point, at which that constant or factor is different.
-    """
-
-    left: float | None = None
-    right: float | None = None
-    second: "Counterexample | None" = None
-    functions: tuple[str, ...] = ()
-
-    @property
-    def place(self) -> str:
-        """The point in words."""
-        parts = [f"{plain_name(name)} = {value:.6g}" for name, value in self.items()]
-        if self.functions:
-            parts.append(f"with {', '.join(map(plain_name, self.functions))} drawn at random")
-        return ", ".join(parts)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """`outcome` is "equal", "different", "nowhere" (the left is real nowhere) or "undecided".
-
-    `narrower` is a point at which the right side is real and the left is not. After a difference, `trial`
-    and its `witnesses` serve to look for the cause.
-    """
-
-    outcome: str
-    points: int = 0
-    counterexample: Counterexample | None = None
-    narrower: Counterexample | None = None
-    reason: str = ""
-    trial: "Trial | None" = None
-    witnesses: list[Point] = field(default_factory=list)
+_DECLARE = "Declare the shapes, as in assume={'X': 'matrix(n, p)'}"
 
 
 def compare(
@@ -75,278 +27,132 @@ def compare(
     up_to: str | None = None,
     parameters: Collection[str] = (),
     strict: bool = False,
-    work: float = WORK,
+    budget: Budget | None = None,
+    explain: bool = True,
 ) -> Comparison:
     """Compare `left` with `right` wherever `right` is real.
 
     `up_to` is "constant" or "factor", either being free of `parameters`. If `strict`, `left` must be
-    real wherever `right` is, apart from isolated divisions by zero.
+    real wherever `right` is, apart from isolated divisions by zero. Unless asked to `explain`, a difference comes
+    with no counterexample.
     """
     require_choice("up_to", up_to, (None, "constant", "factor"))
+    run = _Run(up_to, parameters, budget or Budget(WORK), explain)
     try:
         with precision(BITS):
-            trial = Trial(setting.expanded(left), setting.expanded(right), setting, work)
-            trial.allow(up_to, parameters)
-            found = trial.run()
+            sides, setting, doubt = settled([left, right], setting)
+            left, right = _slopes(*sides)
+            found = (run.arrays if shapes.has_arrays([left, right], setting) else run.numbers)(left, right, setting)
     except LimitReached as limit:
         return Comparison("undecided", reason=str(limit))
+    if doubt and found.outcome in ("different", "nowhere"):
+        return Comparison("undecided", reason=doubt)
     if strict and found.outcome == "equal" and found.narrower is not None:
         return replace(found, outcome="different", counterexample=found.narrower)
     return found
 
 
-class Trial:
-    """One comparison of two trees whose definitions have been written out."""
+def _slopes(left: Node, right: Node) -> tuple[Node, Node]:
+    """Where there is an indefinite integral, the derivatives of both sides, which no constant affects."""
+    variables = {part.text for side in (left, right) for part in tree.walk(side) if part.op == "anti"}
+    if not variables:
+        return left, right
+    name = min(variables)
+    if len(variables) > 1 or not (_adds_its_integrals(left, name) and _adds_its_integrals(right, name)):
+        raise LimitReached("an indefinite integral is only checked where it is a term, in the one variable")
+    return tree.derivative(left, name), tree.derivative(right, name)
 
-    def __init__(self, left: Node, right: Node, setting: Setting, work: float = WORK) -> None:
-        self.left, self.right, self.setting, self.budget = left, right, setting, Budget(work)
-        self.up_to: str | None = None
-        self.parameters: frozenset[str] = frozenset()
-        self.conditions = [setting.expanded(condition) for condition in setting.conditions]
-        nodes = [*tree.walk(left), *tree.walk(right)]
-        ops = {node.op for node in nodes}
-        self.names = sorted(tree.free_names(left) | tree.free_names(right))
-        self.constant = not self.names and "call" not in ops
-        self.piecewise = bool(ops & {"rel", "if"}) or any(n.op == "fn" and n.text in PIECEWISE for n in nodes)
-        self.rough = "int" in ops or INFINITY in nodes
-        self.differentiates = "diff" in ops
-        limits = [
-            limit for node in (*nodes, *setting.simplexes) if node.op in ("sum", "prod") for limit in node.args[1:]
-        ]
-        limits += [limit for pair in setting.ranges.values() for limit in pair]
-        self.lengths = frozenset().union(*map(tree.free_names, limits))
-        self.bits = BITS
 
-    def allow(self, up_to: str | None, parameters: Collection[str]) -> None:
-        """Let the two differ by a constant or a positive factor that is free of the parameters."""
-        if up_to and not parameters:
-            raise InputError(f"up_to={up_to!r} needs parameters=[...]: the names that the {up_to} is free of.")
-        self.up_to, self.parameters = up_to, frozenset(parameters if up_to else ())
-        used = {node.text for node in tree.walk(self.right)}
-        used |= {tree.split(name)[0] for name in used}
-        if up_to and not any(tree.matching(a, b) is not None or tree.matching(b, a) for a in parameters for b in used):
-            raise InputError(f"None of the parameters appears in the reference, so any {up_to} would pass.")
+def _adds_its_integrals(node: Node, name: str) -> bool:
+    if not tree.holds(node, "anti"):
+        return True
+    if node.op == "anti":
+        return node.args[1] == tree.sym(name) and not tree.holds(node.args[0], "anti")
+    varying = [arg for arg in node.args if name in tree.free_names(arg)]
+    linear = node.op in ("add", "neg") or (node.op == "mul" and len(varying) == 1)
+    linear = linear or (node.op == "div" and varying == [node.args[0]])
+    return linear and all(_adds_its_integrals(arg, name) for arg in varying)
 
-    def point(self, style: str, seed: int, **options: object) -> Point:
-        """A sample point."""
-        return Point(self.setting, style, seed, self.budget, lengths=self.lengths, **options)  # type: ignore[arg-type]
 
-    def twin(self, point: Point) -> Point:
-        """The same point with other values for the parameters."""
-        return self.point(point.style, point.seed, fixed=point.fixed, redrawn=self.parameters)
+@dataclass
+class _Run:
+    up_to: str | None
+    parameters: Collection[str]
+    budget: Budget
+    explain: bool
 
-    def admits(self, point: Point) -> bool:
-        """Whether the point meets the joint constraints."""
-        try:
-            return all(point(condition) == 1 for condition in self.conditions)
-        except NotReal:
-            return False
+    def trial(self, left: Node, right: Node, setting: Setting) -> Comparison:
+        trial = Trial(left, right, setting, Budget(self.budget.left, self.budget.whole))
+        trial.allow(self.up_to, self.parameters)
+        return trial.run(explain=self.explain)
 
-    def sides(self, left: Node, right: Node, point: Point) -> tuple[arb, arb]:
-        """Two numbers that are equal if the trees agree, up to what is allowed."""
-        a, b = point(left), point(right)
-        if not self.up_to:
-            return a, b
-        twin = self.twin(point)
-        if self.up_to == "constant":
-            return a - twin(left), b - twin(right)
-        return a * twin(right), b * twin(left)
-
-    def agree(self, left: Node, right: Node, point: Point) -> bool | None:
-        """Whether the trees agree at a point, or None if even a higher precision cannot tell."""
-        verdict = self._close(*self.sides(left, right, point), last=self.rough)
-        if verdict is None and not self.rough:
-            with precision(min(MOST_BITS, ctx.prec * (16 if self.constant else 4))):
-                verdict = self._close(*self.sides(left, right, point), last=True)
-        return verdict
-
-    def _close(self, a: arb, b: arb, *, last: bool) -> bool | None:
-        gap = a - b
-        if gap != 0:
-            return False
-        radius = gap.rad()
-        tolerance = arb(1e-9) if self.rough else arb((1, 96 - self.bits))
-        if radius.is_zero() or radius < tolerance * b.abs_lower():
-            return True
-        return True if last and b.contains(0) and radius < tolerance * (1e-1 if self.rough else tolerance) else None
-
-    def _landmarks(self) -> list[Fraction]:
-        """The sizes of the constants in both trees, near which one may have a corner."""
-        point, found = self.point("fixed", 0), set()
-
-        def visit(node: Node) -> bool:
-            fixed = all([visit(arg) for arg in node.args])  # noqa: C419  (every branch must be visited)
-            if not fixed or node.op in ("sym", "call", *tree.BINDERS) or node == INFINITY:
-                return False
-            try:
-                size = abs(point(node))
-            except NotReal:
-                return False
-            if size > LARGEST or 0 < size < 1 / LARGEST:
-                raise LimitReached("a number in it has more than 100,000 digits")
-            if 1e-300 < size < 1e300:
-                found.add(float(size))
-            return True
-
-        visit(self.left)
-        visit(self.right)
-        return [Fraction(size) for size in sorted(found) if self.piecewise or not 0.1 < size < 10][-12:]
-
-    def _plan(self) -> Iterator[Point]:
-        """The points that every comparison visits."""
-        landmarks = self._landmarks()
-        if self.constant:
-            yield self.point("moderate", 0)
-            return
-        smooth = not (self.piecewise and self.differentiates)  # a derivative must not be taken on a corner
-        finite = any(self.setting.domain(name).values for name in self.names)
-        if smooth:
-            yield from (self.point("round", seed) for seed in range(2 if self.rough else 4))
-        many = 6 if self.rough else 160 if self.piecewise or finite else 24
-        for seed, style in enumerate(islice(cycle(_GENERIC if self.rough else _STYLES), many), 10):
-            yield self.point(style, seed)
-        if self.rough:
-            return
-        if self.piecewise and smooth:
-            yield from (self.point("ties", seed) for seed in range(40))
-        for seed, switch in enumerate(corners.switches(self.left, self.right) * 4 * (not self.setting.simplexes), 500):
-
-            def at(fixed: dict[str, Fraction], seed: int = seed) -> Point:
-                return self.point("moderate", seed, fixed=fixed)
-
-            yield from map(at, corners.beside(switch, at))
-        nudges = [Fraction(7, 3)]
-        if self.piecewise:
-            nudges += [Fraction(1)] * smooth + [1 + Fraction(1, 2**20), 1 - Fraction(1, 2**20)]
-        free = [name for name in self.names if name not in self.lengths and name not in self.setting.ranges]
-        seeds = count(1000)
-        for name in free[:8] if not self.setting.simplexes else ():
-            domain: Domain = self.setting.domain(name)
-            for value in (sign * size * nudge for size in landmarks for nudge in nudges for sign in (1, -1)):
-                value = Fraction(round(value)) if domain.kind.endswith("integer") else Fraction(float(value))
-                if domain.holds(value):
-                    yield self.point("wide" if next(seeds) % 3 == 0 else "moderate", next(seeds), fixed={name: value})
-
-    def _points(self, tally: Counter[str], needed: int) -> Iterator[Point]:
-        yield from self._plan()
-        # A narrow domain or a joint constraint turns most points away, so draw on until enough have counted.
-        for seed, style in enumerate(islice(cycle(_GENERIC if self.rough else _STYLES), 1500), 2000):
-            if self.constant or tally["agreed"] >= (needed if self.rough else 20):
-                return
-            if tally["unknown"] > 60 or (tally["unreal"] + tally["pole"] > 200 and not tally["agreed"]):
-                return
-            yield self.point(style, seed)
-
-    def _fit_precision(self, point: Point) -> None:
-        """Raise the precision until no term of a sum is lost beside another, as 1e-100 is beside x."""
-        point.spread = 0
-        try:
-            self.sides(self.left, self.right, point)
-            if not point.spread < MOST_BITS - BITS:
-                raise LimitReached("it adds terms whose sizes differ by more than 4,000 digits")
-            self.bits = ctx.prec = BITS + int(point.spread) // 64 * 64
-        finally:
-            point.spread = None
-
-    def run(self) -> Comparison:
-        """Visit the points until one shows a difference."""
-        tally: Counter[str] = Counter()
-        needed = 1 if self.constant else 4 if self.rough else 10
-        narrower = pole = None
-        witnesses: list[Point] = []
-        try:
-            for point in self._points(tally, needed):
-                state = self._visit(point, first=not tally["agreed"])
-                tally[state] += 1
-                if state == "differed":
-                    return self._difference(point)
-                if state == "agreed" and len(witnesses) < 12:
-                    witnesses.append(point)
-                elif state == "unreal" and narrower is None:
-                    narrower = self.described(point)
-                elif state == "pole" and point.style not in ("round", "ties"):
-                    pole = self.described(point) if pole is None else pole
-                    tally["generic pole"] += 1
-        except LimitReached:
-            if self.budget.left >= 0 or tally["agreed"] < (needed if self.rough else 28):
-                raise
-            self.budget.left = WORK / 10
-        if narrower is None and 2 * tally["generic pole"] > tally["agreed"]:
-            narrower = pole
-        if tally["agreed"] >= needed:
-            if self.up_to == "factor" and (flaw := self._not_positive(witnesses)):
-                return Comparison("different", counterexample=self.described(flaw), reason="its factor is not positive")
-            return Comparison("equal", tally["agreed"], narrower=narrower)
-        if not tally["agreed"] and not tally["unknown"] and narrower is not None:
-            return Comparison("nowhere", counterexample=narrower)
-        if tally["outside"] == tally.total():
-            return Comparison("undecided", reason="the reference has no real value on the stated domain")
-        return Comparison("undecided", reason="too few points could be evaluated accurately")
-
-    def _visit(self, point: Point, *, first: bool) -> str:
-        if self.conditions and not (self.admits(point) and (not self.up_to or self.admits(self.twin(point)))):
-            return "outside"
-        try:
-            verdict = self.agree(self.left, self.right, point)
-            if verdict and first and not self.rough and point.style in ("round", *_GENERIC):
-                self._fit_precision(point)
-                if self.bits > BITS:
-                    verdict = self.agree(self.left, self.right, point)
-        except NotReal as error:
-            try:
-                if not all(ball.is_finite() for ball in self.sides(self.right, self.right, point)):
-                    return "outside"
-            except NotReal:
-                return "outside"
-            return "pole" if isinstance(error, Pole) else "unreal"
-        return "unknown" if verdict is None else "agreed" if verdict else "differed"
-
-    def _not_positive(self, points: list[Point]) -> Point | None:
-        """A point that shows the factor between the trees to be zero or negative throughout."""
-        signs = [(point(self.left) * point(self.right), point) for point in points if point(self.right) != 0]
-        return signs[0][1] if signs and not any(sign > 0 for sign, _ in signs) else None
-
-    def _difference(self, point: Point) -> Comparison:
-        """The verdict for a point that differs, with further such points for finding the cause."""
-        witnesses = [point]
-        self.budget.left = max(self.budget.left, WORK / 10)
-        try:
-            if point.style != "round" and not self.constant and not self.rough:
-                rounder = (self.point("round", seed) for seed in range(4, 24))
-                point = next((p for p in rounder if self._visit(p, first=False) == "differed"), point)
-            others = (self.point(style, seed) for seed, style in enumerate(_GENERIC * 8, 10))
-            usable = (p for p in others if self._visit(p, first=False) in ("agreed", "differed"))
-            witnesses += islice(usable, 0 if self.constant else 1 if self.rough else 5)
-        except LimitReached:
-            pass
-        self.budget.left = WORK / 2
-        found = self.described(point)
-        if self.up_to:
-            found.second = self.described(self.twin(point))
-        return Comparison("different", counterexample=found, trial=self, witnesses=witnesses)
-
-    def described(self, point: Point) -> Counterexample:
-        """The point, and both values there."""
-        values: list[float | None] = []
-        for side in (self.left, self.right):
-            try:
-                ball = point(side)
-                if ball.rel_accuracy_bits() < 30 and not self.rough:
-                    with precision(min(MOST_BITS, 4 * ctx.prec)):
-                        ball = point(side)
-                values.append(0.0 if ball.is_finite() and ball.contains(0) else float(ball))
-            except NotReal:
-                values.append(None)
-        # The point also holds names that only the question's constraints mention.
-        parts = (part for side in (self.left, self.right) for part in tree.walk(side))
-        used = {part.text for part in parts}
-        used |= {index for name in used for index in tree.letters(name)}
-        indexed = {tree.split(name)[0] for name in used if "_" in name}
-        found = Counterexample(
-            (n, float(value))
-            for n, value in sorted(point.exact.items())
-            if n in used or ("_" in n and tree.split(n)[0] in indexed)
-        )
-        found.left, found.right = values
-        found.functions = tuple(sorted(point.functions))
+    def numbers(self, left: Node, right: Node, setting: Setting) -> Comparison:
+        found = self.trial(left, right, setting)
+        if found.outcome == "equal" and (names := shapes.could_be_matrices([left, right], setting)):
+            square = setting.copy()
+            square.domains |= dict.fromkeys(names, Domain("matrix", shape=("size", "size")))
+            square.declare_sizes()
+            if self.arrays(left, right, square).outcome == "different":
+                return Comparison("undecided", reason="it is true of numbers but not of matrices. Say which these are")
         return found
+
+    def arrays(self, left: Node, right: Node, given: Setting) -> Comparison:
+        """The reference fixes any undeclared shapes, so that an answer cannot narrow them to suit itself."""
+        try:
+            (typed_right,), (wanted,), setting = shapes.typed([right], given)
+        except shapes.Mismatch as part:
+            return Comparison("undecided", reason=f"the shapes do not fit in {part}")
+        try:
+            (typed_left,), (shape,), setting = shapes.typed([left], setting)
+        except shapes.Mismatch as part:
+            found = Comparison("form", reason=f"The shapes do not fit in {part}.")
+        else:
+            found = self._shaped(typed_left, typed_right, shape, wanted, setting, loosely=_has_no_layout(left, right))
+        return found if found.outcome not in ("form", "different") else self._otherwise(left, right, given, found)
+
+    def _shaped(
+        self, left: Node, right: Node, shape: Shape, wanted: Shape, setting: Setting, *, loosely: bool
+    ) -> Comparison:
+        if shape == wanted or ZERO in (left, right):
+            return self.trial(left, right, setting)
+        if loosely and shape == wanted[::-1] and "1" in shape:
+            return self.trial(tree.fn("transpose", left), right, setting)
+        return Comparison("form", reason=f"It is {_in_words(shape)}, where {_in_words(wanted, shape)} is wanted.")
+
+    def _otherwise(self, left: Node, right: Node, given: Setting, found: Comparison) -> Comparison:
+        """Look at the other shapes that the two might have, before standing by a difference."""
+        try:
+            sides, _, setting = shapes.typed([right, left], given, alike=True)
+        except shapes.Mismatch:
+            return found
+        guessed = {n: d for n, d in setting.domains.items() if d.shape and not given.domain(n).shape}
+        second = self.trial(sides[1], sides[0], setting) if found.outcome == "form" else found
+        if second.outcome == "equal":
+            # An I or a plain vector takes its size from the other side. Only a size that was narrowed is in doubt.
+            alone = shapes.typed([right], given)[2].domains
+            sizes = [
+                {s for n in guessed if n in alone for s in table[n].shape or ()} for table in (alone, setting.domains)
+            ]
+            if len(sizes[1]) >= len(sizes[0]):
+                return second
+            return Comparison("undecided", reason=f"it holds only for some shapes of its matrices. {_DECLARE}")
+        square = [name for name, domain in guessed.items() if len(set(domain.shape or ())) == 1]
+        setting.domains |= {name: guessed[name]._replace(kind="positive_definite") for name in square}
+        if square and second.outcome == "different" and self.trial(sides[1], sides[0], setting).outcome == "equal":
+            listed = " and ".join(map(plain_name, square))
+            return Comparison("undecided", reason=f"it holds only if {listed} is symmetric, which was not declared")
+        return second if second.outcome == "different" else found
+
+
+def _has_no_layout(*sides: Node) -> bool:
+    """Books differ on whether a gradient, or a list in brackets, is a row or a column."""
+    return any(tree.holds(side, "diff", "list") for side in sides)
+
+
+def _in_words(shape: Shape, other: Shape = shapes.SCALAR) -> str:
+    if shape == shapes.SCALAR:
+        return "a number"
+    kind = "a column" if shape[1] == "1" else "a row" if shape[0] == "1" else "a matrix"
+    if "size" not in "".join(shape):
+        return f"{kind} of shape {shape[0]} × {shape[1]}"
+    return f"{kind} of another size" if other != shapes.SCALAR and _in_words(other).startswith(kind) else kind

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from clinedu.checker.trees import tree
+from clinedu.checker.trees.functions import PIECEWISE
 from clinedu.checker.trees.tree import ONE, Node, add, neg
-from clinedu.checker.values.balls import PIECEWISE, NotReal
+from clinedu.checker.values.balls import NotReal
 from clinedu.checker.values.point import Point
 
 MOST = 16

@@ -7,12 +7,16 @@ from itertools import pairwise
 
 from flint import arb
 
-from clinedu.checker.judging.comparison import WORK, Comparison, Counterexample, Trial, compare
+from clinedu.checker.judging.comparison import compare
+from clinedu.checker.judging.counterexample import Counterexample
+from clinedu.checker.judging.trial import Comparison, Trial
 from clinedu.checker.trees import tree
+from clinedu.checker.trees.conventions import settled
 from clinedu.checker.trees.setting import Setting
 from clinedu.checker.trees.tree import LimitReached, Node
 from clinedu.checker.values.balls import NotReal
-from clinedu.checker.values.point import BITS, Point, precision
+from clinedu.checker.values.point import Point
+from clinedu.checker.values.work import BITS, WORK, Budget, cost, precision
 
 Curve = Callable[[float], float]
 _SIZES = [10.0**k for k in (-12, -8, -5, -4, 4, 5, 8, 12)] + [1.03 * 10 ** (k / 6) for k in range(-18, 19)]
@@ -39,7 +43,7 @@ def _curve(residual: Node, unknown: str, point: Point) -> Curve:
         # asinh keeps the sign and the zeros, and brings values beyond a float's range within it
         return 0.0 if ball.contains(0) else math.copysign(max(abs(float(ball.asinh())), 1e-300), float(ball.sgn()))
 
-    cost_of = sum(1 for _ in tree.walk(residual))
+    cost_of = cost(residual) + 10
     return at
 
 
@@ -50,10 +54,32 @@ def _solves(curve: Curve, x: float) -> bool:
     return abs(curve(x)) <= 1e-5 * min(around, default=0)
 
 
+def _crossing(curve: Curve, a: float, b: float) -> float:
+    """Where the curve changes sign, by bisection."""
+    rising = curve(a) < 0
+    while a < (middle := (a + b) / 2) < b and b - a > 1e-30 and (value := curve(middle)):
+        a, b = (middle, b) if (value < 0) == rising else (a, middle)
+    return middle
+
+
+def _lowest(curve: Curve, side: float, a: float, b: float) -> float:
+    """Where a curve on one side of zero comes nearest to it, or crosses it, by golden sections."""
+    best = a + 0.382 * (b - a)
+    least = side * curve(best)
+    for _ in range(70):
+        x = best + 0.382 * (b - best) if b - best > best - a else best - 0.382 * (best - a)
+        if (value := side * curve(x)) < least:
+            a, b = (best, b) if x > best else (a, best)
+            best, least = x, value
+        else:
+            a, b = (a, x) if x > best else (x, b)
+        if least <= 0:
+            break
+    return best
+
+
 def _roots(curve: Curve, grid: list[float]) -> list[float]:
     """The zeros that a change of sign, a dip towards zero or the edge of the domain reveals."""
-    from scipy.optimize import brentq, minimize_scalar
-
     values = {x: curve(x) for x in grid}
     for a, b in pairwise(grid):
         if math.isnan(values[a]) != math.isnan(values[b]):
@@ -64,31 +90,32 @@ def _roots(curve: Curve, grid: list[float]) -> list[float]:
     candidates = [x for x, value in values.items() if value == 0][:3]
     for a, b, c in zip(grid, grid[1:], grid[2:], strict=False):
         side = math.copysign(1, values[b])
-        if 0 < side * values[b] < min(side * values[a], side * values[c]):
-            dip = minimize_scalar(lambda x, side=side: side * curve(x), bracket=(a, b, c), tol=1e-12).x
+        if 0 < side * values[b] < side * values[a] and side * values[b] < side * values[c]:
+            dip = _lowest(curve, side, a, c)
             values[dip] = curve(dip)
             candidates.append(dip)
     for a, b in pairwise(sorted(values)):
         if values[a] < 0 < values[b] or values[b] < 0 < values[a]:
-            try:
-                candidates.append(brentq(curve, a, b, xtol=1e-300, rtol=1e-15, maxiter=70, disp=False))
-            except ValueError:  # it met a pole
-                continue
+            candidates.append(_crossing(curve, a, b))
     return [x for x in candidates if _solves(curve, x)]
 
 
-def same_solutions(new: Node, old: Node, unknown: str, setting: Setting) -> Comparison:
+def same_solutions(new: Node, old: Node, unknown: str, setting: Setting, budget: Budget | None = None) -> Comparison:
     """Compare the equations ``new = 0`` and ``old = 0``.
 
     A counterexample holds a value of the unknown that solves only one. Its `left` is 0 if that one is `new`.
     """
     for candidate in (new, tree.neg(new)):
-        if (found := compare(candidate, old, setting, work=WORK / 20)).outcome == "equal" and found.narrower is None:
+        found = compare(candidate, old, setting, budget=Budget(WORK / 20, budget), explain=False)
+        if found.outcome == "equal" and found.narrower is None:
             return found
     solved = 0
     try:
         with precision(BITS):
-            trial = Trial(setting.expanded(new), setting.expanded(old), setting)
+            sides, setting, _ = settled([new, old], setting)
+            trial = Trial(sides[0], sides[1], setting, Budget(WORK, budget))
+            if trial.arrays or trial.random:
+                return Comparison("undecided", reason="an equation in arrays or random variables is not solved here")
             grid = _grid(setting, unknown)
             for seed in range(30):
                 point = trial.point("round" if seed < 2 else "moderate", seed)
@@ -99,10 +126,10 @@ def same_solutions(new: Node, old: Node, unknown: str, setting: Setting) -> Comp
                 for k, x in roots:
                     if not _solves(curves[1 - k], x):
                         at = Counterexample({name: float(value) for name, value in sorted(point.exact.items())})
-                        at[unknown], at.left = x, float(k)
+                        at[unknown], at.left = round(x, 12), float(k)
                         return Comparison("different", counterexample=at)
                 solved += bool(roots)
-                if solved >= (6 if len(trial.names) > 1 else 1):
+                if solved >= (4 if len(trial.names) > 1 else 1):
                     break
     except LimitReached as limit:
         if solved < 3:

@@ -1,304 +1,364 @@
-"""Typed text as tokens. The question's names decide how a run of letters such as ``βSI`` splits."""
+"""Typed text as tokens. Nothing here raises: what has no meaning becomes a token of kind "fault"."""
 
 import re
 import unicodedata
-from difflib import get_close_matches
 from typing import NamedTuple
 
-from clinedu.checker.feedback.verdict import Unreadable
+from clinedu.checker.reading.cleaning import closing
+from clinedu.checker.reading.laws import LIBRARY, SCIPY, SCIPY_METHODS
 from clinedu.checker.reading.notation import Notation
+from clinedu.checker.reading.spelling import NAMES, Speller
 from clinedu.checker.reading.vocabulary import (
-    ABSTRACT,
     BIG,
     BRACKET_FUNCTIONS,
     CONSTANTS,
-    GAMMA_FAMILY,
+    GRAMMAR,
+    MOMENTS,
     PREFIX_FUNCTIONS,
-    SIGN_WORDS,
     SIGNS,
     SPELLINGS,
+    SPOKEN,
 )
-from clinedu.checker.trees.tree import ACCENTS, GREEK, canonical, split
+from clinedu.checker.trees.names import ACCENTS, GREEK, MARKS, joined, parts
 
 
 class Token(NamedTuple):
-    """`kind` is num, name, call, func, const, big, keyword, end, or the sign itself."""
+    """`kind` is num, name, func, big, word, fault, newline, begin, finish, end, or the sign itself.
+
+    A fault's `text` says what is wrong. `font` is "rm", "bf", "bb" or "cal" for a letter that LaTeX sets so.
+    """
 
     kind: str
     text: str
     start: int
     end: int
+    font: str = ""
 
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵏᵐⁿᵖʳˢᵗˣʸᶻ"
 _LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₗₘₙ", "0123456789ijklmn")
-_COMBINING = {**{mark: word for word, mark in ACCENTS.items()}, "\u0305": "bar"}
+_COMBINING = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"}
 _SIZES = r"(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
 _ATOM = r"\\[A-Za-z]+|[A-Za-zΑ-Ωα-ω]"
+_FONT = r"math[a-z]+|operatorname\*?|text(?:rm|it|bf|sf|tt)?|mbox|boldsymbol|bm|vec|underline"
+_MODULES = r"(?:(?:np|numpy|math|sp|sym|sympy|scipy|special|stats|st|mp|mpmath|linalg)\.)"
 _SCAN = re.compile(
-    rf"""(?P<skip>[\s~$\u200b\u2061\u2062]+|\\[,;:!\ \\]|\\{_SIZES}\.?
-        |\\(?:displaystyle|textstyle|q?quad|(?:no)?limits|boxed|rm|math[a-z]+|boldsymbol)(?![A-Za-z]))
-    |(?P<indicator>[1I]\s*_\s*(?=[({{\[][^()]*?(?:[<>=≤≥≠]|\\[lgn]e|\\[lg]t)))
+    rf"""(?P<skip>[ \t\r\f\v\u00a0\u2000-\u200b\u202f\u2061\u2062]+|\\[,;:!\ ]|\\{_SIZES}\.?
+        |\\(?:displaystyle|textstyle|q?quad|(?:no)?limits|rm|it|bf|hline|small)(?![A-Za-z]))
+    |(?P<newline>\n|\\\\)
+    |(?P<dollar>\$\$?|\\[()\[\]])
+    |\\(?P<environment>begin|end)\{{(?P<title>[A-Za-z]+)\*?\}}(?:\{{[lcr|\ ]+\}})?
+    |\\(?P<font>{_FONT})(?![A-Za-z])\s*
     |(?P<mixed>[0-9]+[¼-¾⅐-⅞])
-    |(?P<num>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+    |(?P<num>(?:[0-9]+(?:\.[0-9]+|\.(?=[*/)+,]))?|(?<![A-Za-z.])\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     |(?P<fraction>[¼-¾⅐-⅞])
     |(?P<raised>[{_RAISED}]+)
-    |(?P<keyword>(?:lower(?:\.tail)?|mean|sd|loc|scale|base|at)\s*=(?!=))
-    |(?P<accent>\\(?:wide)?(?P<mark>hat|bar|tilde|overline)\s*(?:\{{\s*(?P<inside>[^{{}}]+(?:\{{[^{{}}]*\}})?)\s*\}}|(?P<atom>{_ATOM}))
-        |(?P<spelt>hat|bar|tilde)\((?P<argument>\w+)\))
-    |(?P<dotted>(?:(?:np|numpy|math|sp|sym|sympy|scipy|special|stats|st|mp|mpmath)\.)*norm\.[a-z]+
-        |(?:(?:np|numpy|math|sp|sym|sympy|scipy|special|mp|mpmath)\.)+[A-Za-z][A-Za-z0-9]*)
+    |(?P<transposed>ᵀ|(?<=[\w)\]])\.T(?![A-Za-z]))
+    |\\(?:wide)?(?P<accent>hat|bar|tilde|overline)(?![A-Za-z])\s*|(?P<spelt>hat|bar|tilde)(?=\(\w+\))
+    |(?P<library>{_MODULES}*(?:{"|".join(SCIPY)})\.(?:{"|".join(SCIPY_METHODS)})(?![A-Za-z]))
+    |(?P<dotted>{_MODULES}+[A-Za-z][A-Za-z0-9]*)
+    |(?P<abbreviation>(?:i\.e|e\.g|w\.r\.t|i\.i\.d|s\.[efdt]|d\.p|approx|cf)(?:\.|(?![A-Za-z])(?=\s))|[A-Za-z]+['’](?:s|t|ve|ll|re)(?=\s+[a-z]{{2}}))
     |(?P<numbered>(?:log1p|expm1|log10|log2)(?=\s*\())
     |(?P<command>\\[A-Za-z]+)
     |(?P<run>[A-Za-z]+)
-    |(?P<sign>\.\.\.?|\*\*|[<>=]=|!=(?!=)|&&|\\[{{}}%]|.)""",
+    |(?P<sign>\.\.\.?|\*\*|<=>|==>|[<>=:~]=|=:|=>|->|(?<=\s)<-(?=\s)|!=(?!=)|&&|%\*%|\+/?-(?!-)|\\[{{}}%|]|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SUBSCRIPT = re.compile(
-    r"""\s*_\s*(?:\{(?P<braced>[^{}]*)\}|\((?P<round>\s*[A-Za-z0-9]{1,3}(?:\s*[-+,]\s*[A-Za-z0-9])*\s*)\)
+    r"""[ ]*_[ ]*(?:(?P<braced>(?:\\(?:math|text)[a-z]*\s*)?\{)
+        |\((?P<round>\s*[A-Za-z0-9]{1,3}(?:\s*[-+,]\s*[A-Za-z0-9])*\s*)\)
         |(?P<greek>\\[A-Za-z]+|[Α-Ωα-ω])|(?P<plain>[A-Za-z0-9]+))
-    |(?P<lowered>[₀-₉ᵢⱼₖₗₘₙ]+)|(?P<digits>[0-9]+(?![0-9]*\.[0-9]))|\[(?P<square>\s*(?:[ijkl](?:\s*[-+]\s*[0-9])?|[0-9]+)(?:\s*,\s*(?:[ijkld]|[0-9]+))*\s*)\]""",
+    |(?P<lowered>[₀-₉ᵢⱼₖₗₘₙ]+)|(?P<digits>[0-9]+(?![0-9]*\.[0-9]))
+    |\[(?P<square>\s*(?:[ijkl](?:\s*[-+]\s*[0-9])?|[0-9]+)(?:\s*,\s*(?:[ijkld]|[0-9]+))*\s*)\]""",
     re.VERBOSE,
 )
-_ITERATION = re.compile(r"\s*\^\s*(?:\{\s*\(\s*([kmrt])\s*\)\s*\}|[({]*\s*(old)\s*[)}]*)")
-_ACCENT = re.compile("hat|bar|tilde")
-_OPENS = re.compile(rf"\s*(?:\\[,!]\s*)?(?:\\{_SIZES})?\s*\(")
-_WORDS = frozenset(PREFIX_FUNCTIONS) | frozenset(GREEK) | {"Phibar"}
+_MARK = re.compile(
+    r"""\s*\^\s*(?:(?P<latex>\{)\s*(?:\\left)?\(\s*(?P<letter>[ijkmnrst]|[01])\s*(?P<step>[-+]\s*1)?\s*(?:\\right)?\)\s*\}
+        |\(\s*(?P<plain>[kmrt])\s*(?P<plain_step>[-+]\s*1)?\s*\)
+        |(?P<opening>(?:[({]|\\(?:text|math)[a-z]*)*)\s*(?P<word>new|old|next|current|prev|\*|\\ast|\\star)(?![A-Za-z*]))
+    |(?P<star>\*)(?=\s*(?:[=≈,)]|\Z))""",
+    re.VERBOSE,
+)
+_MARK_WORDS = {"next": "new", "current": "old", "+1": "new", "-1": "prev", "": "old", "0": "old", "1": "new"}
+_ACCENT_AFTER = re.compile(r"[ -]?(hat|bar|tilde)(?![A-Za-z])")
+_OPENS = re.compile(rf"\s*(?:\\[,!]\s*)?(?:\\{_SIZES})?\s*[(\[]")
+_SIMPLE = re.compile(r"[A-Za-z0-9•]+|(?:[A-Za-z](?:[-+][0-9]{1,3})?|[0-9])+")
+_FONTS = {"mathbb": "bb", "mathcal": "cal", "mathscr": "cal", "mathit": ""}
+_FONTS |= dict.fromkeys(["mathbf", "boldsymbol", "bm", "vec", "underline"], "bf")
 
 
-def normalised(text: str) -> str:
-    """The text with styled letters made plain, accents set apart, and LaTeX's font commands blanked."""
-    if not text.isascii():
-        plain = ("Lu", "Ll", "Nd")
-        text = "".join(unicodedata.normalize("NFKD", c) if unicodedata.category(c) in plain else c for c in text)
-    fonts = r"\\(?:math[a-z]+|operatorname\*?|text(?:rm|it|bf)?|mbox|boldsymbol|bm)\s*\{([^{}]*)\}"
-    return re.sub(fonts, lambda found: f"{found[1]} ".rjust(len(found[0])), text) if "\\" in text else text
+def scanned(text: str, notation: Notation, *, words: bool = True) -> list[Token]:
+    """All the tokens, ending with one of kind "end". Unless there may be `words`, every letter is mathematics."""
+    scanner = _Scanner(text, notation, words)
+    scanner.scan(len(text))
+    return [*scanner.found, Token("end", "", len(text), len(text))]
 
 
-class Scanner:
-    """Reads `text[start:end]`."""
-
-    def __init__(self, text: str, notation: Notation, start: int = 0, end: int | None = None) -> None:
-        self.text, self.notation, self.at, self.end = text, notation, start, len(text) if end is None else end
-        self.bases = notation.bases()
+class _Scanner:
+    def __init__(self, text: str, notation: Notation, words: bool) -> None:
+        self.text, self.notation, self.words, self.speller = text, notation, words, Speller(notation)
+        self.at, self.end, self.font, self.in_dollars = 0, len(text), "", False
         self.found: list[Token] = []
+        self.environments = 0
 
-    def tokens(self) -> list[Token]:
-        """All the tokens, ending with one of kind "end"."""
-        while self.at < self.end:
-            match = _SCAN.match(self.text, self.at, self.end)
-            assert match and match.lastgroup
+    def scan(self, end: int) -> None:
+        outer, self.end = self.end, end
+        while self.at < end:
+            match = _SCAN.match(self.text, self.at, end)
+            assert match
             start, self.at = match.span()
             self._take(match, start)
-        self.found.append(Token("end", "", self.end, self.end))
-        return self._classified()
+        self.end = outer
 
     def _emit(self, kind: str, text: str, start: int) -> None:
-        self.found.append(Token(kind, text, start, self.at))
+        self.found.append(Token(kind, text, start, self.at, self.font))
 
     def _take(self, match: re.Match[str], start: int) -> None:
-        kind, text = match.lastgroup, match[0]
-        if kind == "num":
-            self._emit("num", text.replace("−", "-").rstrip("."), start)
-        elif kind in ("raised", "fraction", "mixed"):
-            inner = unicodedata.normalize("NFKD", f"{text[:-1]}+{text[-1]}" if kind == "mixed" else text)
-            spelt = "₊" if inner == "+" else f"^({inner})" if kind == "raised" else f"({inner})"
-            self.found += [Token(t.kind, t.text, start, self.at) for t in Scanner(spelt, self.notation).tokens()[:-1]]
-        elif kind == "keyword":
-            self._emit("keyword", "lower.tail" if text.startswith("lower") else text.rstrip("= "), start)
-        elif kind == "accent":
-            inside = match["inside"] or match["atom"] or match["argument"]
-            if not re.fullmatch(rf"(?:{_ATOM}|[A-Za-z]+)\s*(?:_?\{{?[A-Za-z0-9, ]+\}}?)?\s*", inside):
-                raise Unreadable("A hat, bar or tilde goes on one name, as in \\hat\\theta.", self.text, start)
-            base, _, subscript = canonical(inside).partition("_")
-            mark = (match["mark"] or match["spelt"]).replace("overline", "bar")
-            self._name(SPELLINGS.get(base, base) + mark, start, subscript)
-        elif kind == "dotted":
-            word = text[text.index("norm.") :] if "norm." in text else text.rpartition(".")[2]
-            word = {"gamma": "Gamma", "where": "ifelse"}.get(word, word)
-            if word in CONSTANTS or word in BIG:
-                self._emit("const" if word in CONSTANTS else "big", (CONSTANTS | BIG)[word], start)
-            elif word in PREFIX_FUNCTIONS or word in BRACKET_FUNCTIONS:
-                self._emit("func", (PREFIX_FUNCTIONS | BRACKET_FUNCTIONS)[word], start)
-            else:
-                raise self._unknown_function(text, start)
-        elif kind == "numbered":
-            self._emit("func", text, start)
-        elif text in SIGNS and kind != "skip":
-            self._emit(SIGNS[text], text, start)
-        elif kind == "run":
-            self._run(text, start)
-        elif kind in ("command", "sign"):
-            word = SIGN_WORDS.get(text) or SPELLINGS.get(text.lstrip("\\"), text.lstrip("\\"))
-            if word in BIG:
-                self._emit("big", BIG[word], start)
-            elif word in _WORDS or word in CONSTANTS or word == "l":
-                self._name(word, start)
-            else:
-                raise Unreadable(_strange(text), self.text, start)
+        text = match[0]
+        match match.lastgroup:
+            case "num":
+                self._emit("num", text.replace("−", "-").rstrip("."), start)
+            case "newline":
+                if not self.environments or text != "\n":
+                    self._emit("row" if self.environments else "newline", text, start)
+            case "dollar":
+                self.in_dollars = not self.in_dollars if "$" in text else text[1] in "(["
+            case "title":
+                opens = match["environment"] == "begin"
+                self.environments = max(0, self.environments + (1 if opens else -1))
+                self._emit("begin" if opens else "finish", match["title"], start)
+            case "font":
+                self._in_font(match["font"], start)
+            case "raised" | "fraction" | "mixed":
+                inner = unicodedata.normalize("NFKD", f"{text[:-1]}+{text[-1]}" if match["mixed"] else text)
+                spelt = "₊" if inner == "+" else f"^({inner})" if match["raised"] else f"({inner})"
+                inside = scanned(spelt, self.notation, words=False)[:-1]
+                self.found += [token._replace(start=start, end=self.at) for token in inside]
+            case "transposed":
+                self.found += [Token(kind, kind, start, self.at) for kind in "^⊤"]
+            case "accent" | "spelt":
+                self._accented((match["accent"] or match["spelt"]).replace("overline", "bar"), start)
+            case "library" | "dotted" | "numbered":
+                self._dotted(text, start)
+            case "abbreviation":
+                self._emit("word", text.replace(".", ""), start)
+            case "run":
+                self._run(text, start)
+            case "command" | "sign":
+                self._sign(text, start)
 
-    def _unknown_function(self, word: str, start: int) -> Unreadable:
-        close = get_close_matches(word.lower(), [*PREFIX_FUNCTIONS, *BRACKET_FUNCTIONS, *sorted(self.bases)], n=1)
-        advice = f"Did you mean {close[0]}?" if close else "For a product, put * before the bracket."
-        return Unreadable(f"There is no function called {word}. {advice}", self.text, start)
+    def _sign(self, text: str, start: int) -> None:
+        word = SPELLINGS.get(text.lstrip("\\"), text.lstrip("\\"))
+        if text == "&" and not self.environments and re.match(r"\s*(?:[=<>]|\\[a-z])", self.text[self.at :]):
+            return  # it only aligns
+        if text == "~" and not re.match(r"\s*(?:[\d.A-Z]|\\math|[a-z]+\s*[(_^]|\\?chi|χ)", self.text[self.at :]):
+            return  # LaTeX's space
+        if (
+            text == "."
+            and self.found
+            and self.found[-1].kind == "num"
+            and self.text[self.at :].lstrip(" ")[:1] in tuple("-/")
+        ):
+            return  # the point of 2.
+        if text in "ᵢⱼₖ" and self.found and self.found[-1].kind == "big":
+            self.found += [Token("_", "_", start, start), Token("name", text.translate(_LOWERED), start, self.at)]
+        elif text in SIGNS:
+            self._emit(SIGNS[text], text, start)
+        elif word in BIG or (word == "Sigma" and self._is_sum()):
+            self._emit("big", BIG.get(word, "sum"), start)
+        elif word in NAMES or word in CONSTANTS or word in ("l", "Pr"):
+            self._name(word, start)
+        elif text[0] == "\\" and text[1:]:
+            self._emit("fault", f"The LaTeX command {text} is not one that the checker knows.", start)
+        else:
+            self._emit("fault", f"The character {text!r} has no meaning in a formula.", start)
+
+    def _is_sum(self) -> bool:
+        """Whether a capital sigma is a sum, and not a covariance matrix."""
+        after = self.text[self.at : self.at + 60]
+        indexed = re.match(r"\s*(?:_\s*[({]?\s*[ijkl](?![A-Za-z])|[ᵢⱼₖ])|[^=]*?(?:_\{?[ijk]|[ᵢⱼₖ])|\s*\(?\w", after)
+        return "Sigma" not in self.speller.bases and bool(indexed) and not re.match(r"\s*[A-Z](?![_ᵢⱼ])", after)
+
+    def _argument(self) -> tuple[int, int, int] | None:
+        """Where the argument of a command starts and ends, and where the text resumes."""
+        if self.text[self.at : self.at + 1] == "(":
+            end = self.text.find(")", self.at, self.end)
+            return (self.at + 1, end, end + 1) if end > 0 else None
+        if self.text[self.at : self.at + 1] == "{":
+            close = closing(self.text, self.at)
+            return (self.at + 1, close, close + 1) if close and close < self.end else None
+        atom = re.compile(rf"\\(?:{_FONT})\s*\{{[^{{}}]*\}}|{_ATOM}|\d").match(self.text, self.at, self.end)
+        return (self.at, atom.end(), atom.end()) if atom else None
+
+    def _inside(self, first: int, last: int, resume: int, *, words: bool = False) -> list[Token]:
+        """The tokens of an argument, which are taken back off the list."""
+        count, outer = len(self.found), (self.words, self.in_dollars)
+        self.at, self.words, self.in_dollars = first, words, not words
+        self.scan(last)
+        self.at, (self.words, self.in_dollars) = resume, outer
+        inside, self.found = self.found[count:], self.found[:count]
+        return inside
+
+    def _in_font(self, command: str, start: int) -> None:
+        if (span := self._argument()) is None:
+            return
+        content, outer = self.text[span[0] : span[1]].strip(), self.font
+        is_text = command.startswith(("text", "mbox"))
+        self.font = _FONTS.get(command, "rm")
+        opens = bool(_OPENS.match(self.text, span[2], self.end))
+        if content.isalpha() and content.isascii() and not re.fullmatch("d[a-z]", content):
+            self.at = span[2]
+            padded = content != self.text[span[0] : span[1]]
+            is_word = content.lower() in (*GRAMMAR, "for", "where", "with") or (
+                is_text and (padded or content.islower())
+            )
+            if is_word and not (opens and not padded) and not self.speller.is_one_name(content, opens):
+                self._word(content, start)
+            else:
+                self._name(content, start)
+        else:
+            inside = self._inside(*span, words=is_text)
+            if len(inside) == 1 and inside[0].kind == "name":
+                self._name(*parts(inside[0].text)[:1], start, *parts(inside[0].text)[1:])
+            else:
+                self.found += inside
+        self.font = outer
+
+    def _accented(self, accent: str, start: int) -> None:
+        span = self._argument()
+        inside = self._inside(*span) if span else []
+        if len(inside) == 1 and inside[0].kind == "name":
+            base, subscript, mark = parts(inside[0].text)
+            self._name(base + accent, start, subscript, mark)
+        elif len(inside) == 3 and (inside[0].kind, inside[1].kind) == ("name", "^"):  # over all of σ²
+            base, subscript, mark = parts(inside[0].text)
+            self.found += [inside[0]._replace(text=joined(base + accent, subscript, mark), start=start), *inside[1:]]
+        else:
+            self._emit("fault", "A hat, bar or tilde goes on one name, as in \\hat\\theta.", start)
+
+    def _dotted(self, text: str, start: int) -> None:
+        word = text.rpartition(".")[2]
+        word = {"gamma": "Gamma", "where": "ifelse", "beta": "betafn"}.get(word, word)
+        library = ".".join(text.split(".")[-2:])
+        if word in CONSTANTS:
+            self._emit("const", CONSTANTS[word], start)
+        elif word in BIG:
+            self._emit("big", BIG[word], start)
+        elif library in LIBRARY or word in PREFIX_FUNCTIONS or word in BRACKET_FUNCTIONS:
+            self._emit("func", library if library in LIBRARY else (PREFIX_FUNCTIONS | BRACKET_FUNCTIONS)[word], start)
+        elif word != "array":
+            self._emit("fault", f"There is no function called {text}.", start)
+
+    def _word(self, word: str, start: int) -> None:
+        self._emit(SPOKEN.get(word, "word"), word, start)
+        if word in ("squared", "cubed"):
+            self.found[-1:] = [Token("^", "^", start, start), Token("num", "23"[word == "cubed"], start, self.at)]
 
     def _run(self, run: str, start: int) -> None:
-        opens = bool(_OPENS.match(self.text, self.at, self.end))
-        if run in BIG and run not in self.bases:
-            self._emit("big", BIG[run], start)
-            return
-        *first, last = self._pieces(run, opens, start)
-        for piece in first:
-            self._emit("word", piece, start)
-        base, _, subscript = last.partition("_")
-        self._name(base, start, subscript)
-
-    def _glues(self, name: str) -> bool:
-        """Whether a name may be typed without its underscore: wi for w_i, or vB for v_B where there is no v."""
-        if re.search("_[ijkl]+$", name):
-            return name != "p_i"
-        word, base = name.replace("_", ""), name.partition("_")[0]
-        taken = word in _WORDS or word in CONSTANTS or word in BRACKET_FUNCTIONS or self.notation.knows(word)
-        return base != name and word.isalpha() and not taken and not self.notation.knows(base)
-
-    def _pieces(self, run: str, opens: bool, start: int) -> list[str]:
-        """A run of letters as names: whole if it is one, else in the fewest known pieces."""
-        if len(run) == 1 or run in self.bases:
-            return [run]
-        names = (*self.notation.variables, *self.notation.functions)
-        glued = {name.replace("_", ""): name for name in names if self._glues(name)}
-        whole = SPELLINGS.get(run, run)
-        accented = re.fullmatch(r"(\w+?)(?:hat|bar|tilde)", run)
-        if run not in glued and (
-            whole in _WORDS
-            or whole in CONSTANTS
-            or run in SPELLINGS
-            or (opens and run in BRACKET_FUNCTIONS)
-            or (accented and (accented[1] in GREEK or accented[1] in self.bases or len(accented[1]) == 1))
+        before, after = self.text[max(0, start - 30) : start], self.text[self.at : min(self.end, self.at + 30)]
+        opens = bool(_OPENS.match(after)) and not (run[0] == "d" and re.search(r"d\w*\s*/\s*\Z", before))  # d/dbeta (
+        prose = self.words and not self.in_dollars
+        if (
+            self.speller.is_english(run, before, after)
+            if prose
+            else run in (*GRAMMAR, "where") and not _touches(before, after)
         ):
-            return [whole]
-        known = self.bases | self.notation.letters | set(glued)
-        best: list[tuple[float, list[str]]] = [(0, [])]
-        for stop in range(1, len(run) + 1):
-            options = []
-            for begin in range(max(0, stop - 12), stop):
-                piece = run[begin:stop]
-                price = 1 if piece in known else 1.1 if piece in _WORDS or piece in "de" and not piece[1:] else 100
-                if price < 100 or len(piece) == 1:
-                    options.append((best[begin][0] + price, [*best[begin][1], glued.get(piece, piece)]))
-            best.append(min(options))
-        price, pieces = best[-1]
-        hides_function = opens and any(piece in PREFIX_FUNCTIONS for piece in pieces[:-1])
-        plausible = price < 100 or len(run) == 2 or (price < 200 and len(pieces) == 2 and len(run) > 3)
-        plausible = plausible or (opens and pieces[-1] in PREFIX_FUNCTIONS and len(pieces) <= 3)
-        if not hides_function and (plausible or ("\\" in self.text and not opens)):
-            return pieces
-        if opens:
-            raise self._unknown_function(run, start)
-        return [run]
+            self._word(run, start)
+        elif run in BIG and run not in self.speller.bases or (run == "Sigma" and self._is_sum()):
+            self._emit("big", BIG.get(run, "sum"), start)
+        elif self.speller.is_one_name(run, opens) or (opens and run in LIBRARY and "," in after):
+            self._name(SPELLINGS.get(run, run) if run not in self.speller.bases else run, start)
+        elif re.fullmatch("[mnN]C[a-z]" if self.notation.knows("C") else "[a-zN]C[a-z]", run):
+            spelt = scanned(f"binomial({run[0]}, {run[2]})", self.notation, words=False)[:-1]
+            self.found += [token._replace(start=start, end=self.at) for token in spelt]
+        else:
+            typeset = "\\" in self.text and (self.in_dollars or "$" not in self.text)
+            *first, last = self.speller.pieces(run, opens, typeset=typeset or (before[-1:] == "^" and run[0] == "T"))
+            for piece in first:
+                self.found.append(Token("big" if piece == "sum" else "name", piece, start, start, self.font))
+            if last == "sum":
+                self._emit("big", last, start)
+            else:
+                self._name(parts(last)[0], start, parts(last)[1])
 
-    def _name(self, base: str, start: int, subscript: str = "") -> None:
-        """Emit a name with the accents and subscripts that follow it."""
-        takes_subscript = base not in PREFIX_FUNCTIONS or base in self.bases
-        while takes_subscript and self.at < self.end:
+    def _name(self, base: str, start: int, subscript: str = "", mark: str = "") -> None:
+        """Emit a name with the accents, subscripts and iteration mark that follow it."""
+        is_function = base in PREFIX_FUNCTIONS or (base in MOMENTS and self.font) or base == "chi"
+        while self.at < self.end and (not is_function or base in self.speller.bases):
             if self.text[self.at] in _COMBINING:
-                base += _COMBINING[self.text[self.at]]
-                self.at += 1
-                continue
-            if base in GREEK and (accent := _ACCENT.match(self.text, self.at, self.end)):  # θhat
-                base, self.at = base + accent[0], accent.end()
-                continue
-            match = _SUBSCRIPT.match(self.text, self.at, self.end)
-            # In \frac n2 the digit is the denominator.
-            unbraced = bool(self.found) and self.found[-1].kind in ("frac", "binom")
-            if not match or (match.lastgroup == "digits" and (subscript or unbraced)):
+                base, self.at = base + _COMBINING[self.text[self.at]], self.at + 1
+            elif accent := _ACCENT_AFTER.match(self.text, self.at, self.end):
+                base, self.at = base + accent[1], accent.end()
+            elif part := self._subscript(base, subscript) or self._mark(base):
+                base += part if part in ACCENTS else ""
+                mark = part if part in MARKS else mark
+                subscript += "" if part in ACCENTS or part in MARKS else part
+            else:
                 break
-            part = re.sub(r"[\s\\,]", "", match[match.lastgroup or 0]).translate(_LOWERED).replace("−", "-")
-            if part == "+" or (match.lastgroup == "square" and self.notation.is_variable(part)):
-                break
-            self.at = match.end()
-            if part in ACCENTS:
-                base += part
-                continue
-            if match.lastgroup == "plain":
-                kept = self._subscript_length(f"{base}_{subscript}", part)
-                self.at, part = self.at - len(part) + kept, part[:kept]
-            part = SPELLINGS.get(part, part)
-            if not re.fullmatch(r"[A-Za-z0-9]+|(?:[A-Za-z](?:[-+][0-9]{1,3})?|[0-9])+", part) or len(part) > 20:
-                raise Unreadable("A subscript holds letters and digits, as in w_{i1} or t_{i-1}.", self.text, start)
-            subscript += part
-        iteration = _ITERATION.match(self.text, self.at, self.end)
-        if iteration and self.bases and not self.notation.knows(iteration[1] or iteration[2]):
-            self.at = iteration.end()  # μ^{(k)} is the present iterate, not a power
-        self._emit("word", f"{base}_{subscript}" if subscript else base, start)
+        self._emit("name", joined(base, subscript, mark), start)
 
-    def _subscript_length(self, stem: str, run: str) -> int:
+    def _mark(self, base: str) -> str:
+        """The mark of μ^{(k+1)}, μ^{old} or c^*, none of which is a power."""
+        found = _MARK.match(self.text, self.at, self.end)
+        if not found or base in CONSTANTS:
+            return ""
+        letter, step = found["letter"] or found["plain"], re.sub(r"\s", "", found["step"] or found["plain_step"] or "")
+        has_meaning = letter and (self.notation.knows(letter) or letter in self.notation.letters)
+        if found["plain"] and (has_meaning or not self.speller.bases) or (step and has_meaning):
+            return ""
+        self.at = found.end()
+        for _ in re.findall("[({]", found["opening"] or ""):
+            self.at = re.compile(r"\s*[)}]?").match(self.text, self.at, self.end).end()  # type: ignore[union-attr]
+        word = found["word"] or found["star"] or (letter if letter.isdigit() else step)
+        return _MARK_WORDS.get(word, word if word in MARKS else "star")
+
+    def _subscript(self, base: str, so_far: str) -> str:
+        """The next piece of a subscript. One that holds an expression, or is a rank, is left to the parser."""
+        match = _SUBSCRIPT.match(self.text, self.at, self.end)
+        # In \frac n2 the digit is the denominator.
+        unbraced = bool(self.found) and self.found[-1].kind in ("frac", "binom")
+        is_upper_limit = [token.kind for token in self.found[-2:]] in (["big", "^"], ["]", "^"])  # the b of ∫^b_a
+        if not match or is_upper_limit or (match.lastgroup == "digits" and (so_far or unbraced)):
+            return ""
+        raw, end = match[match.lastgroup or 0], match.end()
+        if match["braced"]:
+            close = closing(self.text, end - 1)
+            if close is None or close >= self.end:
+                return ""
+            raw, end = self.text[end:close], close + 1
+        raw = re.sub(r"\\(?:bullet|cdot)|[·.]", "•", re.sub(rf"\\(?:{_FONT}|rm)(?![A-Za-z])", "", raw))
+        part = (
+            re.sub(r"[\s\\,{}]", "", re.sub(r"\\(?:mid|vert)|\|", "given", raw)).translate(_LOWERED).replace("−", "-")
+        )
+        part = SPELLINGS.get(part, part)
+        if match["plain"] and part not in (*ACCENTS, *MARKS):
+            kept = self._subscript_length(f"{base}_{so_far}", part, end)
+            end, part = end - len(part) + kept, part[:kept]
+        if re.fullmatch(r"\([ijkl]\)", part) and base.islower() and self.notation.knows(f"{base}_{part[1]}"):
+            part = part[1]  # the question's t_j, written as ordered times
+        is_rank = match["round"] and self.notation.family(base) and (base[0].isupper() or part == "n")
+        is_quantile = base in ("z", "t") and bool(re.search(r"alpha|α|\d•\d", raw)) and part not in GREEK
+        if not _SIMPLE.fullmatch(part) or len(part) > 20 or is_quantile or (is_rank and "," not in raw):
+            return ""
+        if match["square"] and self.notation.is_variable(part):
+            return ""
+        self.at = end
+        return part
+
+    def _subscript_length(self, stem: str, run: str, end: int) -> int:
         """How much of an unbraced run is the subscript: all of w_ij, but only the i of w_im_i."""
-        continues = self.text[self.at : self.at + 1] == "_"
-        if len(run) == 1 or (self.notation.knows(stem + run) and not (continues and run[-1] in self.bases)):
+        continues, bases = self.text[end : end + 1] == "_", self.speller.bases
+        if len(run) == 1 or (self.notation.knows(stem + run) and not (continues and run[-1] in bases)):
             return len(run)
         for length in range(len(run) - 1, 0, -1):
             rest = run[length:]
-            if (rest in self.bases or rest in _WORDS) and (continues or self.notation.knows(stem + run[:length])):
+            if (rest in bases or rest in NAMES) and (continues or self.notation.knows(stem + run[:length])):
                 return length
         digits = re.match(r"[0-9]+(?=[A-Za-z])", run)
         if digits and run[digits.end() :] not in "ijkl":
             return digits.end()
-        return 1 if continues and not self.text.startswith(tuple(ACCENTS), self.at + 1) else len(run)
-
-    def _classified(self) -> list[Token]:
-        """Decide which words are variables, constants and functions."""
-        tokens, notation = self.found, self.notation
-
-        def applied(k: int, brackets: str = "(") -> bool:
-            k += 1
-            while tokens[k].kind == "'":
-                k += 1
-            return tokens[k].kind in brackets
-
-        bare = {token.text for k, token in enumerate(tokens) if token.kind == "word" and not applied(k)}
-        function_bases = {split(name)[0] for name in notation.functions}
-        for k, (kind, name, start, end) in enumerate(tokens):
-            if kind != "word":
-                continue
-            base = split(name)[0]
-            if notation.is_function(name):
-                kind = "call"
-            elif notation.is_variable(name):
-                kind = "name"
-            elif name in PREFIX_FUNCTIONS:
-                kind, name = "func", PREFIX_FUNCTIONS[name]
-            elif name in BRACKET_FUNCTIONS and (name in notation.applied or self._takes_bracket(k)):
-                kind, name = "func", BRACKET_FUNCTIONS[name]
-            elif name == "gamma" and notation.applied & GAMMA_FAMILY and applied(k):
-                kind, name = "func", "Gamma"
-            elif name in CONSTANTS:
-                kind, name = "const", CONSTANTS[name]
-            else:
-                abstract = (
-                    base in ABSTRACT or base in function_bases or (base[:-3] in ABSTRACT and base[-3:] in ACCENTS)
-                )
-                kind = "call" if abstract and name not in bare else "name"
-            tokens[k] = Token(kind, name, start, end)
-        return tokens
-
-    def _takes_bracket(self, k: int) -> bool:
-        """Whether a bracket follows, perhaps after a prime or a simple power, as in Φ^{-1}(p)."""
-        kinds = "".join(
-            {"num": "0"}.get(t.kind, t.kind if len(t.kind) == 1 else "w") for t in self.found[k + 1 : k + 9]
-        )
-        return bool(re.match(r"'*(?:\^(?:-?0|[({]-?0[)}]))?[(\[{]", kinds))
+        return 1 if continues and not self.text.startswith((*ACCENTS, *MARKS), end + 1) else len(run)
 
 
-def _strange(text: str) -> str:
-    if text in ("±", r"\pm", "∓"):
-        return "Give one expression, without ±."
-    if text in (r"\in", "∈"):
-        return "A set cannot be used here. Multiply by an indicator, as in sum_i 1{d_i = 1} x_i."
-    if text == r"\begin":
-        return "A LaTeX environment cannot be read here. For cases, use indicators such as 1{x > 0}."
-    if text == ".":
-        return "A full stop stands alone here. For a product, use *."
-    if text[0] == "\\" and text[1:]:
-        return f"The LaTeX command {text} is not one that the checker knows."
-    return f"The character {text!r} has no meaning in a formula."
+def _touches(before: str, after: str) -> bool:
+    return bool(before[-1:].strip(",;") and not before.endswith((" ", "$", "\n"))) or after[:1] in ("^", "_", "}")

@@ -7,16 +7,17 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from clinedu.checker.trees import tree
-from clinedu.checker.trees.setting import Setting, name_of_key
+from clinedu.checker.trees.functions import SCALAR_FUNCTIONS
+from clinedu.checker.trees.setting import name_of_key
 from clinedu.checker.trees.tree import ONE, ZERO, Node, add, div, fn, mul, neg, num, sym
-from clinedu.checker.values.balls import FUNCTIONS
-from clinedu.checker.values.point import value_at
 from clinedu.errors import InputError
 
 _RENAMED = {
     "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil", "gamma": "Gamma", "loggamma": "lgamma",
-    "Or": "max",
+    "beta": "betafn",
 }  # fmt: skip
+_OF_MATRICES = {"Transpose": "transpose", "Adjoint": "transpose", "Inverse": "inv", "Trace": "tr", "Determinant": "det"}
+_MOMENTS = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov", "Probability": "P"}
 _CONSTANTS = {sp.pi: "pi", sp.E: "e", sp.oo: "inf"}
 
 
@@ -24,19 +25,6 @@ class Placeholder(sp.Dummy):
     """A symbol that stands for a ready-made tree, such as a student's earlier answer."""
 
     tree: Node
-    typed: Node
-    setting: Setting
-
-    @classmethod
-    def of(cls, node: Node, setting: Setting) -> "Placeholder":
-        """The symbol for a tree whose defined names have these meanings."""
-        symbol = cls()
-        symbol.tree, symbol.typed, symbol.setting = setting.expanded(node), node, setting
-        return symbol
-
-    def at(self, at: Any = None, /, **values: Any) -> float:
-        """Its value. The arguments are those of `clinedu.symbolic.evaluate`."""
-        return value_at(self.typed, {**(at or {}), **values}, self.setting)
 
 
 def name_of(symbol: Any) -> str:
@@ -53,6 +41,13 @@ def implied_domains(*expressions: Any) -> dict[str, str]:
             found[name_of(symbol)] = f"{sign}_integer" if sign in ("positive", "nonnegative") else "integer"
         elif sign:
             found[name_of(symbol)] = sign
+    for part in (part for e in expressions if isinstance(e, sp.Basic) for part in sp.preorder_traversal(e)):
+        if isinstance(part, sp.MatrixSymbol):
+            found[name_of(part)] = f"matrix({', '.join(map(str, part.shape))})"
+        elif isinstance(part, sp.Symbol) and not part.is_commutative:
+            found[name_of(part)] = "matrix(size, size)"
+        elif type(part).__name__ == "RandomSymbol":
+            found[name_of(part.symbol)] = "random"
     return found
 
 
@@ -62,8 +57,8 @@ def from_sympy(expression: Any) -> Node:
         e = sp.sympify(expression, strict=True)
     except sp.SympifyError:
         raise InputError(f"Expected a sympy expression or a number; got {type(expression).__name__}.") from None
-    if not isinstance(e, sp.Basic) or getattr(e, "is_Matrix", False):
-        raise InputError("Give a vector or matrix one entry at a time.")
+    if not isinstance(e, sp.Basic):
+        raise InputError(f"Expected a sympy expression or a number; got {type(expression).__name__}.")
     return _converted(e)
 
 
@@ -71,8 +66,10 @@ def from_sympy(expression: Any) -> Node:
 def _converted(e: Any) -> Node:
     if isinstance(e, Placeholder):
         return e.tree
-    if isinstance(e, sp.Symbol | sp.Indexed | sp.Idx):
+    if isinstance(e, sp.Symbol | sp.Indexed | sp.Idx | sp.MatrixSymbol):
         return sym(name_of(e))
+    if (special := _of_arrays(e) or _of_chance(e)) is not None:
+        return special
     if e in (sp.true, sp.false):
         return ONE if e else ZERO
     if e in _CONSTANTS:
@@ -96,10 +93,18 @@ def _converted(e: Any) -> Node:
         node = from_sympy(e.function)
         op = "sum" if isinstance(e, sp.Sum) else "prod" if isinstance(e, sp.Product) else "int"
         for variable, *limits in e.limits:
-            if len(limits) != 2:
-                raise InputError("An integral needs both of its limits.")
-            node = Node(op, (node, *map(from_sympy, limits)), name_of(variable))
+            ends = tuple(map(from_sympy, limits or [variable]))
+            node = Node(op if len(limits) == 2 else "anti", (node, *ends), name_of(variable))
         return node
+    if isinstance(e, sp.Limit):
+        body, variable, target, direction = e.args
+        side = {"+": ONE, "-": neg(ONE)}.get(str(direction), ZERO)
+        return Node("lim", (from_sympy(body), from_sympy(target), side), name_of(variable))
+    if isinstance(e, sp.Interval):
+        brackets = ("(" if e.left_open else "[") + (")" if e.right_open else "]")
+        return Node("list", (from_sympy(e.start), from_sympy(e.end)), brackets)
+    if isinstance(e, sp.FiniteSet):
+        return Node("list", tuple(map(from_sympy, e.args)), "{}")
     if isinstance(e, sp.Derivative):
         node = from_sympy(e.expr)
         for variable in e.variables:
@@ -109,12 +114,49 @@ def _converted(e: Any) -> Node:
         values = {name_of(old): from_sympy(new) for old, new in zip(e.variables, e.point, strict=True)}
         return tree.substituted(from_sympy(e.expr), values)
     if isinstance(e, sp.Piecewise):
-        node = div(ZERO, ZERO)
+        node = tree.NOWHERE
         for value, condition in reversed(e.args):
             then = from_sympy(value)
             node = then if condition == sp.true else Node("if", (from_sympy(condition), then, node))
         return node
     return _applied(e)
+
+
+def _of_arrays(e: Any) -> Node | None:
+    kind = type(e).__name__
+    if isinstance(e, sp.MatrixBase | sp.BlockMatrix):
+        rows = (e.blocks if isinstance(e, sp.BlockMatrix) else e).tolist()
+        return tree.matrix([[from_sympy(entry) for entry in row] for row in rows])
+    if kind in _OF_MATRICES:
+        return fn(_OF_MATRICES[kind], from_sympy(e.args[0]))
+    if kind == "MatrixElement" and isinstance(e.parent, sp.MatrixSymbol) and e.i.is_Integer and e.j.is_Integer:
+        return sym(f"{name_of(e.parent)}_{e.i + 1}" + ("" if e.parent.cols == 1 else str(e.j + 1)))
+    if kind in ("Identity", "ZeroMatrix"):
+        return fn("eye", from_sympy(e.rows)) if kind == "Identity" else ZERO
+    if kind == "MatPow":
+        return tree.power(*map(from_sympy, e.args))
+    if kind == "MatAdd":
+        return add(*map(from_sympy, e.args))
+    if kind == "MatMul" or (e.is_Mul and not e.is_commutative and e.args_cnc()[1] and not e.has(sp.Function)):
+        return mul(*map(from_sympy, e.args))  # in the order given
+    return None
+
+
+def _of_chance(e: Any) -> Node | None:
+    """The unevaluated moments of sympy.stats, and functions called E, Var, Cov or P."""
+    kind = type(e).__name__
+    if kind == "RandomSymbol":
+        if type(e.pspace).__name__ != "PSpace":
+            raise InputError(f"{e} has a law of its own. To check a claim about a law, state a clinedu.Model.")
+        return sym(name_of(e.symbol))
+    name = _MOMENTS.get(kind, kind)
+    if name not in _MOMENTS.values() or not (kind in _MOMENTS or isinstance(e, AppliedUndef)):
+        return None
+    args, count = [from_sympy(arg) for arg in e.args], 2 if name == "Cov" else 1
+    if kind not in _MOMENTS and (len(args) != count or name == "P" and not tree.is_condition(args[0])):
+        return None
+    given = [Node("given", tuple(args[count:]))] if args[count:] else []
+    return Node("stat", (*args[:count], *given), name)
 
 
 def _power(base: sp.Expr, exponent: sp.Expr) -> Node:
@@ -142,8 +184,8 @@ def _product(e: sp.Expr) -> Node:
 def _applied(e: Any) -> Node:
     kind = type(e).__name__
     name = _RENAMED.get(kind, kind)
-    known = ("And", "Indicator", "UnevaluatedExpr", "Not", "KroneckerDelta", "Heaviside", "polygamma")
-    if not (name in FUNCTIONS or kind in known or isinstance(e, AppliedUndef) or e.is_Relational):
+    known = ("And", "Or", "Indicator", "UnevaluatedExpr", "Not", "KroneckerDelta", "Heaviside", "polygamma")
+    if not (name in SCALAR_FUNCTIONS or kind in known or isinstance(e, AppliedUndef) or e.is_Relational):
         if e is sp.I:
             raise InputError("sympy.I is the imaginary unit. For a variable, use sympy.Symbol('I').")
         raise InputError(f"The checker does not know sympy's {kind}.")
@@ -151,15 +193,11 @@ def _applied(e: Any) -> Node:
     if isinstance(e, AppliedUndef):
         return fn(kind, *args) if kind in ("phi", "Phi", "Phibar", "psi") else Node("call", args, name_of(e))
     if e.is_Relational:
-        if e.rel_op in (">", ">="):
-            return Node("rel", args[::-1], e.rel_op.replace(">", "<"))
-        return Node("rel", args, e.rel_op.replace("==", "="))
+        return tree.relation(e.rel_op.replace("==", "="), *args)
     if kind in ("Indicator", "UnevaluatedExpr"):
         return args[0]
-    if kind == "And":
-        return mul(*args)
-    if kind == "Not":
-        return add(ONE, neg(args[0]))
+    if kind in ("And", "Or", "Not"):
+        return Node(kind.lower(), args)
     if kind == "KroneckerDelta":
         return Node("rel", args[:2], "=")
     if kind == "Heaviside":

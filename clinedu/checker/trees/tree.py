@@ -3,24 +3,37 @@
 Building a tree computes nothing, so an answer keeps the form in which it was typed, and ``9^9^9^9``
 costs no more than ``1+1``.
 
-======================  ====================  =========================================================
-op                      text                  args
-======================  ====================  =========================================================
-num, sym, const         digits, name          none. A const is pi, e or inf.
-add, mul                                      two or more
-neg, div, pow                                 one, two and two
-fn, call                name                  of a built-in function, and of a defined or abstract one
-rel                     <, <=, = or !=        two. Its value is 1 or 0.
-if                                            condition, then, otherwise
-sum, prod, int          bound name            body, lower limit, upper limit
-diff                    bound name            body, where the derivative is taken
-======================  ====================  =========================================================
+=======================  =====================  ========================================================
+op                       text                   args
+=======================  =====================  ========================================================
+num, sym, const          digits, name           none. A const is pi, e or inf.
+add, mul                                        two or more. A product keeps its order.
+neg, div, pow                                   one, two and two
+pm                                              one, which is taken with each sign
+fn, call                 name                   of a built-in function, and of a defined or abstract one
+rel                      <, <=, = or !=         two. A condition's value is 1 or 0.
+and, or, not                                    conditions or events
+in                                              a value, and a list, a set or the name of one
+if                                              condition, then, otherwise
+sum, prod, most, least   bound index            body, lower limit, upper limit
+order                    bound index            body, lower limit, upper limit, rank
+int                      bound name             body, lower limit, upper limit
+diff, anti               bound name             body, where the derivative or antiderivative is taken
+lim                      bound name             body, what it tends to, side (-1, 0 or 1)
+set                      bound name             the condition that its members meet
+list                     its two brackets       its entries: an interval, a set or a vector
+mat, row                                        rows; entries or blocks
+stat                     E, Var, Cov, P, ...    what it acts on, and last any "given"
+given                                           events, and variables whose values are known
+law                      name                   its parameters
+=======================  =====================  ========================================================
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
+
+from clinedu.checker.trees.names import letters, reindexed
 
 
 class LimitReached(Exception):
@@ -35,14 +48,9 @@ class Node(NamedTuple):
     text: str = ""
 
 
-BINDERS = ("sum", "prod", "int", "diff")
-GREEK = {
-    "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η",
-    "theta": "θ", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "pi": "π", "rho": "ρ",
-    "sigma": "σ", "tau": "τ", "phi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω", "Gamma": "Γ", "Delta": "Δ",
-    "Theta": "Θ", "Lambda": "Λ", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
-}  # fmt: skip
-ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+OVER_AN_INDEX = ("sum", "prod", "most", "least", "order")
+BINDERS = (*OVER_AN_INDEX, "int", "diff", "anti", "lim", "set")
+CONDITIONS = ("rel", "and", "or", "not", "in")
 
 
 def num(value: object) -> Node:
@@ -70,9 +78,15 @@ def add(*terms: Node) -> Node:
     return Node("add", terms) if len(terms) > 1 else terms[0] if terms else ZERO
 
 
-def mul(*factors: Node) -> Node:
-    """A product of any number of factors."""
-    return Node("mul", factors) if len(factors) > 1 else factors[0] if factors else ONE
+def minus(left: Node, right: Node) -> Node:
+    """A difference."""
+    return add(left, neg(right))
+
+
+def mul(*given: Node) -> Node:
+    """A product of any number of factors. Products among them are opened up."""
+    flat = tuple(factor for node in given for factor in factors(node))
+    return Node("mul", flat) if len(flat) > 1 else flat[0] if flat else ONE
 
 
 def div(top: Node, bottom: Node) -> Node:
@@ -85,8 +99,31 @@ def power(base: Node, exponent: Node) -> Node:
     return Node("pow", (base, exponent))
 
 
+def relation(sign: str, left: Node, right: Node) -> Node:
+    """A relation. One written with > is turned round."""
+    return Node("rel", (right, left), sign.replace(">", "<")) if ">" in sign else Node("rel", (left, right), sign)
+
+
+def all_of(*conditions: Node) -> Node:
+    """Conditions that hold together."""
+    flat = tuple(part for node in conditions for part in (node.args if node.op == "and" else (node,)))
+    return Node("and", flat) if len(flat) > 1 else flat[0]
+
+
+def derivative(body: Node, name: str) -> Node:
+    """A first derivative, where the variable stands."""
+    return Node("diff", (body, sym(name)), name)
+
+
+def matrix(rows: list[list[Node]]) -> Node:
+    """A matrix of entries or blocks."""
+    return Node("mat", tuple(Node("row", tuple(row)) for row in rows))
+
+
 ZERO, ONE, TWO = num(0), num(1), num(2)
 INFINITY = Node("const", (), "inf")
+NOWHERE = div(ZERO, ZERO)
+"""The value of cases where none applies."""
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -98,100 +135,49 @@ def walk(node: Node) -> Iterator[Node]:
         stack.extend(reversed(node.args))
 
 
-@lru_cache(maxsize=4096)
-def canonical(name: str) -> str:
-    r"""The one spelling of a name.
-
-    >>> [canonical(name) for name in ("mu1", r"\mu_{1}", "μ_1", "theta_hat_1", "w_{i,j}", "lamda")]
-    ['mu_1', 'mu_1', 'mu_1', 'thetahat_1', 'w_ij', 'lambda']
-    """
-    for word, letter in GREEK.items():
-        name = name.replace(letter, word)
-    name = re.sub(r"\\(hat|bar|tilde)\s*\{?\\?([A-Za-z]+)\}?", r"\2\1", name)
-    name = re.sub(r"[\\{}, ]", "", name)
-    base, *rest = re.sub(r"^([A-Za-z]+)(\d+)", r"\1_\2", name).split("_")
-    base = {"lamda": "lambda", "ell": "l"}.get(base, base)
-    base += "".join(part for part in rest if part in ACCENTS)
-    subscript = "".join(part for part in rest if part not in ACCENTS)
-    return f"{base}_{subscript}" if subscript else base
+def holds(node: Node, *ops: str) -> bool:
+    """Whether any of these operations is in the tree."""
+    return any(part.op in ops for part in walk(node))
 
 
-@lru_cache(maxsize=4096)
-def split(name: str) -> tuple[str, tuple[str, ...]]:
-    """A name's base and its indices. A word such as the "max" of t_max is one index.
-
-    >>> split("w_i1"), split("t_max"), split("t_i+1")
-    (('w', ('i', '1')), ('t', ('max',)), ('t', ('i+1',)))
-    """
-    base, _, subscript = name.partition("_")
-    if subscript in GREEK or re.fullmatch(r"min|\d+|(?=.*[aeou])[A-Za-z]{3,}", subscript):
-        return base, (subscript,)
-    return base, tuple(re.findall(r"[A-Za-z](?:[+-]\d+)?|.", subscript))
-
-
-def reindexed(name: str, values: Mapping[str, object]) -> str:
-    """The name with values put in for its index letters.
-
-    >>> reindexed("w_ij", {"i": 3}), reindexed("t_i+1", {"i": 3})
-    ('w_3j', 't_4')
-    """
-    base, indices = split(name)
-    parts = []
-    for index in indices:
-        value = values.get(index[0]) if len(index) == 1 or index[1] in "+-" else None
-        if value is None:
-            parts.append(index)
-        else:
-            parts.append(str(value + int(index[1:] or 0)) if isinstance(value, int) else f"{value}{index[1:]}")
-    return f"{base}_{''.join(parts)}" if parts else base
-
-
-def letters(name: str) -> list[str]:
-    """The letters that index a name."""
-    return [index[0] for index in split(name)[1] if index[0].isalpha() and not index[1:].isalpha()]
-
-
-def matching(pattern: str, name: str) -> dict[str, str] | None:
-    """What each index letter of `pattern` stands for in `name`, or None if the two differ otherwise.
-
-    >>> matching("z_j", "z_2"), matching("z_1", "z_2")
-    ({'j': '2'}, None)
-    """
-    (base, wanted), (other, found) = split(pattern), split(name)
-    if len(found) == 1 < len(wanted) and found[0].isdigit():
-        found = tuple(found[0])
-    if base != other or len(wanted) != len(found):
-        return None
-    pairs = [(want, got) for want, got in zip(wanted, found, strict=True) if want != got]
-    return dict(pairs) if all(len(want) == 1 and want.isalpha() for want, _ in pairs) else None
-
-
-def free_names(node: Node) -> set[str]:
+@lru_cache(maxsize=8192)
+def free_names(node: Node) -> frozenset[str]:
     """The variables that nothing binds. Indexed ones keep their letters, as in w_i."""
     if node.op == "sym":
-        return {node.text}
+        return frozenset([node.text])
     inner = [free_names(arg) for arg in node.args]
     if node.op in BINDERS:
-        inner[0].discard(node.text)
-    return set().union(*inner)
+        inner[0] -= {node.text}
+    return frozenset().union(*inner)
 
 
-def free_indices(node: Node) -> set[str]:
+def used_names(node: Node) -> frozenset[str]:
+    """The free variables, and the defined or abstract functions."""
+    return free_names(node) | {part.text for part in walk(node) if part.op == "call"}
+
+
+@lru_cache(maxsize=8192)
+def free_indices(node: Node) -> frozenset[str]:
     """The index letters that no sum or product binds."""
-    found = set().union(*map(free_indices, node.args))
-    if node.op in ("sym", "call"):
-        found.update(letters(node.text))
-    return found - {node.text} if node.op in ("sum", "prod") else found
+    inner = [free_indices(arg) for arg in node.args]
+    if node.op in (*OVER_AN_INDEX, "set"):
+        inner[0] -= {node.text}
+    return frozenset(letters(node.text) if node.op in ("sym", "call") else ()).union(*inner)
 
 
 def is_condition(node: Node) -> bool:
-    """Whether the tree is a relation, or several joined by "and"."""
-    return node.op == "rel" or (node.op == "mul" and all(map(is_condition, node.args)))
+    """Whether the tree is true or false."""
+    return node.op in CONDITIONS
 
 
 def factors(node: Node) -> tuple[Node, ...]:
     """The factors of a product, or the tree alone."""
     return node.args if node.op == "mul" else (node,)
+
+
+def terms(node: Node) -> tuple[Node, ...]:
+    """The terms of a sum, or the tree alone."""
+    return node.args if node.op == "add" else (node,)
 
 
 def mentions(node: Node, index: str) -> bool:
@@ -206,14 +192,32 @@ def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
     return change(node)
 
 
+def replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
+    """The tree with whole branches exchanged, the largest first, whatever binds their names."""
+    if not changes or node in changes:
+        return changes.get(node, node)
+    return Node(node.op, tuple(replaced(arg, changes) for arg in node.args), node.text)
+
+
+def with_each_sign(node: Node) -> list[Node]:
+    """The two trees that a tree with ± stands for, or the tree alone."""
+    if not holds(node, "pm"):
+        return [node]
+    upper = rebuilt(node, lambda part: part.args[0] if part.op == "pm" else part)
+    return [upper, rebuilt(node, lambda part: neg(part.args[0]) if part.op == "pm" else part)]
+
+
 def with_indices(node: Node, values: Mapping[str, str]) -> Node:
     """The tree with its free index letters replaced, in subscripts and where they stand alone."""
     if not values:
         return node
     if node.op == "sym" and node.text in values:
         value = values[node.text]
-        return num(value) if value.isdigit() else sym(value)
-    if node.op in ("sum", "prod"):
+        if value.isdigit():
+            return num(value)
+        offset = value[1:]
+        return add(sym(value[0]), neg(num(offset[1:])) if "-" in offset else num(offset[1:])) if offset else sym(value)
+    if node.op in (*OVER_AN_INDEX, "set"):
         node = _apart(node, {value[0] for value in values.values()} | set(values))
     text = reindexed(node.text, values) if node.op in ("sym", "call", "diff") else node.text
     return Node(node.op, tuple(with_indices(arg, values) for arg in node.args), text)
@@ -225,7 +229,7 @@ def substituted(node: Node, values: Mapping[str, Node]) -> Node:
         return values.get(node.text, node)
     if node.op not in BINDERS:
         return Node(node.op, tuple(substituted(arg, values) for arg in node.args), node.text)
-    inner = {name: value for name, value in values.items() if name != node.text}
+    inner = {name: value for name, value in values.items() if name != node.text and name in free_names(node.args[0])}
     node = _apart(node, {name for value in inner.values() for name in free_names(value) | free_indices(value)})
     limits = (substituted(arg, values) for arg in node.args[1:])
     return Node(node.op, (substituted(node.args[0], inner), *limits), node.text)
@@ -237,7 +241,9 @@ def _apart(binder: Node, taken: set[str]) -> Node:
         return binder
     body, *limits = binder.args
     used = taken | {part for node in walk(body) for part in (node.text, *letters(node.text))}
-    fresh = next(letter for letter in "lmrqvuaboghsABDEGJKLMQRUVW" if letter not in used)
-    if binder.op in ("sum", "prod"):
+    fresh = next((letter for letter in "lmrqvuaboghswyzcfkp" if letter not in used), None)
+    if fresh is None:
+        raise LimitReached("it uses nearly every letter")
+    if binder.op in (*OVER_AN_INDEX, "set"):
         return Node(binder.op, (with_indices(body, {binder.text: fresh}), *limits), fresh)
     return Node(binder.op, (substituted(body, {binder.text: sym(fresh)}), *limits), fresh)

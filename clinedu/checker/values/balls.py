@@ -8,7 +8,7 @@ raises. Where the precision is too low to tell, it returns a ball that is not fi
 from collections.abc import Callable
 from functools import reduce
 
-from flint import arb
+from flint import arb, ctx
 
 NAN, ZERO, ONE = arb("nan"), arb(0), arb(1)
 
@@ -75,6 +75,43 @@ def _tail(z: arb) -> arb:
     return (z / arb(2).sqrt()).erfc() / 2
 
 
+def _lower_gamma(shape: arb, x: arb) -> arb:
+    if not shape > 0:
+        raise NotReal
+    return ZERO if x <= 0 else x.gamma_lower(shape, regularized=1)
+
+
+def _upper_gamma(shape: arb, x: arb) -> arb:
+    if not shape > 0:
+        raise NotReal
+    return ONE if x <= 0 else x.gamma_upper(shape, regularized=1)
+
+
+def _lower_beta(a: arb, b: arb, x: arb) -> arb:
+    if not (a > 0 and b > 0):
+        raise NotReal
+    return ZERO if x <= 0 else ONE if x >= 1 else x.beta_lower(a, b, regularized=1)
+
+
+def _quantile(cdf: Callable[[arb], arb], p: arb, place: Callable[[arb], arb]) -> arb:
+    """Where a distribution function reaches p, to about 14 figures. `place` maps the real line to its support."""
+    if not 0 < p < 1:
+        raise NotReal
+    low, high, bits, ctx.prec = arb(-64), arb(64), ctx.prec, 160
+    try:
+        if not cdf(place(low)) < p < cdf(place(high)):
+            return NAN
+        for _ in range(54):
+            middle = (low + high) / 2
+            value = cdf(place(middle))
+            if not (value < p or value > p):
+                return place(middle + arb(0, 1e-14)) if value.rad() < 1e-20 * p else NAN
+            low, high = (middle, high) if value < p else (low, middle)
+        return place(low).union(place(high))
+    finally:
+        ctx.prec = bits
+
+
 def _of_reciprocal(name: str) -> Callable[[arb], arb]:
     return lambda x: FUNCTIONS[name](divide(ONE, x))
 
@@ -112,6 +149,12 @@ FUNCTIONS: dict[str, Callable[..., arb]] = {
     "lgamma": _within(arb.lgamma, 0),
     "digamma": _within(arb.digamma, 0),
     "trigamma": _within(lambda x: arb(2).zeta(x), 0),
+    "betafn": lambda a, b: _gamma(a) * _gamma(b) * (a + b).rgamma(),
+    "gammainc": _lower_gamma,
+    "gammaincc": _upper_gamma,
+    "betainc": _lower_beta,
+    "gammaincinv": lambda shape, p: _quantile(lambda x: _lower_gamma(shape, x), p, arb.exp),
+    "betaincinv": lambda a, b, p: _quantile(lambda x: _lower_beta(a, b, x), p, FUNCTIONS["expit"]),
     "erfinv": _within(arb.erfinv, -1, 1),
     "logit": _within(lambda p: p.log() - (-p).log1p(), 0, 1),
     "expit": lambda x: 1 / (1 + (-x).exp()),
@@ -121,8 +164,15 @@ FUNCTIONS: dict[str, Callable[..., arb]] = {
     "psi": lambda z: _density(z) / _tail(z),
     "probit": _within(lambda p: -(2 * p).erfcinv() * arb(2).sqrt(), 0, 1),
 }
-PIECEWISE = frozenset({"abs", "sign", "max", "min", "floor", "ceil"})
-DEAR = frozenset("erf erfc erfinv Phi Phibar psi probit factorial binomial Gamma lgamma digamma trigamma".split())
+INVERSES = ("gammaincinv", "betaincinv")
+PRICES = {
+    **dict.fromkeys(
+        "erf erfc erfinv Phi Phibar psi probit factorial binomial Gamma lgamma digamma trigamma".split(), 30
+    ),
+    **{"betafn": 90, "gammainc": 150, "gammaincc": 150, "betainc": 400},
+    **dict.fromkeys(INVERSES, 6000),
+}
+"""What the dearer functions cost, in multiplications."""
 
 
 def relation(kind: str, left: arb, right: arb) -> arb:

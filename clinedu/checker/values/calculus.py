@@ -1,4 +1,4 @@
-"""Integrals, derivatives and infinite sums of ball-valued functions.
+"""Integrals, derivatives, limits and infinite sums of ball-valued functions.
 
 Here a ball's radius includes an estimate of the method's error, not a bound on it. Where the method
 does not converge the result is not finite, so the point is passed over and decides nothing.
@@ -60,19 +60,43 @@ def integral(function: Function, low: arb | None, high: arb | None) -> arb:
     return NAN
 
 
-def derivative(function: Function, x: arb, bits: int, *, rough: bool) -> arb:
-    """A central difference that is good to `bits`, for a caller working at twice that precision.
+def step_at(x: arb, bits: int, *, rough: bool) -> arb:
+    """The step for a central difference that is good to `bits`, for a caller working at twice that precision."""
+    return (arb(2) ** -(24 if rough else 3 * bits // 4) * _scale(x)).mid()
+
+
+def _scale(x: arb) -> arb:
+    return abs(x).mid() if 0 < abs(x) < 1 else arb(1)
+
+
+def slope(above: arb, below: arb, x: arb, bits: int, *, rough: bool) -> arb:
+    """The derivative at x, from the values one step to either side.
 
     A `rough` function has a radius far wider than the step, from an error that varies smoothly with x
     and so cancels in the difference.
     """
-    step = arb(2) ** -(24 if rough else 3 * bits // 4)
-    above, below = function(x + step), function(x - step)
+    step = step_at(x, bits, rough=rough)
     if not (rough and above.is_finite() and below.is_finite()):
-        slope = (above - below) / (2 * step)
-        return slope + arb(0, ((abs(slope) + 1) * arb(2) ** -bits).abs_upper())
-    slope = (above.mid() - below.mid()) / (2 * step)
-    return slope + arb(0, (1e-11 * (abs(slope) + abs(above))).abs_upper())
+        found = (above - below) / (2 * step)
+        return found + arb(0, ((abs(found) + abs(above) / _scale(x) + 1) * arb(2) ** -bits).abs_upper())
+    found = (above.mid() - below.mid()) / (2 * step)
+    return found + arb(0, (1e-11 * (abs(found) + abs(above) / _scale(x))).abs_upper())
+
+
+def limit(function: Function, approach: Callable[[arb, int], arb]) -> arb:
+    """What a function settles on. ``approach(size, k)`` is the k-th of three points, ever nearer as `size` grows."""
+    for exponents in ((60, 90, 120), (20, 28, 36), (6, 7, 8)):
+        first, second, third = (function(approach(arb(2) ** power, k)) for k, power in enumerate(exponents))
+        if not (first.is_finite() and second.is_finite() and third.rad() < 1e-20 * (1 + abs(third))):
+            continue
+        gap = abs(third - second)
+        if gap < 1e-12 * (abs(third) + 1e-3) and not gap > abs(second - first):
+            return third + arb(0, (2 * gap + 1e-30).abs_upper())
+        for sign, end in ((1, arb.pos_inf()), (-1, arb.neg_inf())):
+            if exponents[0] == 60 and sign * (third - second) > 0.999 * sign * (second - first) > 1:
+                return end
+        return NAN
+    return NAN
 
 
 def series(term: Callable[[int], arb], first: int) -> arb:
