@@ -15,7 +15,7 @@ from sympy.parsing.sympy_parser import convert_xor, implicit_multiplication, par
 from clinedu import check, exercises
 
 TESTS = Path(__file__).parent.parent / "tests"
-sys.path += [str(TESTS), str(TESTS / "answers")]
+sys.path += [str(TESTS), str(TESTS / "checker")]
 
 
 def timed(work, *args):
@@ -100,6 +100,23 @@ def the_rest():
     report("The bank, limits and slips", [{"Measure": key, "Result": value} for key, value in figures.items()])
 
 
+def as_students_write():
+    from test_corpus import is_held_out, natural_rows, outcomes
+
+    rows = natural_rows()
+    sets = {"Developed on": [r for r in rows if not is_held_out(r)], "Set aside": list(filter(is_held_out, rows))}
+    report("Answers as students write them", [{"Rows": name, **outcomes(chosen)} for name, chosen in sets.items()])
+
+
+def dear_cases():
+    from test_safety import DEAR
+
+    times = {name: timed(work)[1] for name, work in DEAR.items()}
+    report("The dearest inputs found", [{"Input": name, "Time": duration(time)} for name, time in times.items()])
+
+
 if __name__ == "__main__":
+    as_students_write()
+    dear_cases()
     the_rest()
     corpora()

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 from shared_material import ROOT
@@ -49,3 +50,22 @@ def test_a_fit_loads_no_algebra_or_plotting(use):
     code = f"import sys; from clinedu import datasets, {use.split('.')[0]}; {use}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded and not {"sympy", "matplotlib", "ipywidgets"} & set(loaded)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    files = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in ROOT.glob("clinedu/**/*.py")}
+    graph = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imported(path)} & set(files)
+        for module, path in files.items()
+    }
+    assert graph["clinedu.checker.expressions"] and len(list(TopologicalSorter(graph).static_order())) == len(files)
+
+
+def test_the_checker_needs_only_flint():
+    code = (
+        "import sys; before = set(sys.modules); from clinedu import check, check_number, check_working;"
+        "assert check('E(X)', 'E[X]') and check_number('1/2', 0.5) and check_working(['x^3 = 8', 'x = 2']);"
+        "print(*{name.partition('.')[0] for name in set(sys.modules) - before} - set(sys.stdlib_module_names))"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {name for name in loaded if "cython" not in name} == {"clinedu", "flint", "lazy_loader"}

@@ -12,8 +12,8 @@ from clinedu.checker.judging.comparison import compare
 from clinedu.checker.judging.forms import RIVALS, compare_forms
 from clinedu.checker.judging.trial import Comparison
 from clinedu.checker.reading import answers, authoring, symbols
-from clinedu.checker.reading.answers import Reading
 from clinedu.checker.reading.asked import Asked
+from clinedu.checker.reading.chains import Reading
 from clinedu.checker.reading.notation import Notation
 from clinedu.checker.trees import printing, tree, typesetting
 from clinedu.checker.trees.names import base_of

@@ -11,8 +11,8 @@ from clinedu.checker.feedback.verdict import Verdict
 from clinedu.checker.judging.forms import alternatives
 from clinedu.checker.judging.marker import Marker, estimates_of
 from clinedu.checker.reading import answers, authoring
-from clinedu.checker.reading.answers import Reading
 from clinedu.checker.reading.asked import Asked
+from clinedu.checker.reading.chains import Reading
 from clinedu.checker.reading.labels import is_slope, key_of
 from clinedu.checker.reading.lines import Line, read_lines
 from clinedu.checker.reading.notation import Notation
@@ -95,6 +95,8 @@ class Symbolic(Part):
             aliases={name_of_key(alias): name_of_key(name) for alias, name in self.aliases.items()},
             terms=tuple(parameter_names(self.in_terms_of)) or asked.terms,
             updated=tuple(name for name in parameter_names(self.define) if key_of(name) in found_earlier),
+            earlier=tuple(self.scope.results_before(self.label)),
+            parameters=tuple(parameter_names(self.parameters)),
             up_to=self.up_to,
         )
 
@@ -209,9 +211,15 @@ class Formula(Symbolic):
 
     def judge(self, read: Reading, reference: Any) -> Verdict:
         target = self._target(reference)
-        verdict = target.judge(read)
+        verdict = shown(target.judge(read._replace(steps=tuple(map(self._with_results, read.steps)))), read)
         unfinished = self._unfinished(read.node, target.reference) if verdict else None
         return verdict if unfinished is None else shown(unfinished, read)
+
+    def _with_results(self, step: Node) -> Node:
+        """A step of a chain, with earlier parts' answers for their names."""
+        results = self.scope.results_before(self.label)
+        used = tree.free_names(step) & set(results)
+        return tree.substituted(step, {n: answers.read(results[n], self.notation, authored=True).node for n in used})
 
     def matches(self, read: Reading, reference: Any) -> bool:
         target = self._target(reference)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from clinedu.checker.feedback.verdict import Unreadable
@@ -69,6 +70,13 @@ class Scope:
     @cached_property
     def _shown(self) -> list[list[Token]]:
         return [tokens for text in (self.statement, *self.prompts.values()) for tokens in _scanned(text)]
+
+    def results_before(self, label: str) -> dict[str, Any]:
+        """The answers to earlier formula parts, by any letter that names just one of them and nothing else."""
+        earlier = [other for other in takewhile(label.__ne__, self.expressions) if other not in self.working]
+        every = [name for names in self.names.values() for name in names]
+        named = ((name, other) for other in earlier for name in self.names[other] if every.count(name) == 1)
+        return {n: self.expressions[other][0] for n, other in named if len(n) == 1 and not self.notation.knows(n)}
 
     def asked(self, label: str, prompt: str, names: Sequence[str]) -> Asked:
         """What the text says of one part's answer."""

@@ -19,6 +19,25 @@ PAST_A_LIMIT = {
     + ", ".join(f"{a} = {b}*{b}*{b}*{b}" for a, b in zip("abcdfghjklmnopq", "bcdfghjklmnopqx", strict=True)),
 }
 
+DEAR = {
+    "a double integral": lambda: check("int_0^1 int_0^y exp(-x y) dx dy", "int_0^1 (1 - exp(-y^2))/y dy"),
+    "30 equations": lambda: check_working([f"{k} x^3 + {k} a x = {k} b" for k in range(1, 31)], unknown="x"),
+    "30 integrals": lambda: check_working([f"int_0^c ({k} + exp(-x^2) - {k}) dx" for k in range(30)]),
+    "nested moments": lambda: check("E[Var(E[X Y | Z, W] | Z)]", "E[Var(X | Z)]"),
+    "many matrices": lambda: check("(A B C D F G H J)^T + K^T L", "J^T H^T G^T F^T D^T C^T B^T A^T + L M"),
+    "many indicators": lambda: check(
+        "sum(sum(1{x_i < x_j} 1{y_i < y_j}, j), i)", "sum(sum(1{x_i > x_j} 1{y_i > y_j}, j), i)"
+    ),
+    "quantiles": lambda: check("qgamma(p, a) + qbeta(p, a, b)", "qbeta(p, a, b) + qchisq(p, 2a)/2"),
+    "a page of words": lambda: check("the answer is " * 140 + "x", "x"),
+    "a long chain": lambda: check(" = ".join(["int_0^x 2 t dt"] * 100), "x^2"),
+}
+
+
+@pytest.mark.parametrize("name", DEAR)
+def test_dear_input_ends_with_a_verdict(name):
+    assert "checker failed" not in DEAR[name]().message
+
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
 def test_input_past_a_limit_is_refused_with_the_reason(name):

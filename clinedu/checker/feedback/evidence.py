@@ -52,4 +52,4 @@ def change_in_words(at: Counterexample) -> str:
     if at.second is not None:
         return _moved(at, at.second)
     now, before = values_in_words(at)
-    return f"{_subject(at)} is {before} before this step, and {now} after it."
+    return f"{_subject(at)} is {before} before this step, and {now} after."

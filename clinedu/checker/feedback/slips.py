@@ -139,6 +139,19 @@ def _moment_of_function(node: Node) -> Iterator[Node]:
         yield inside._replace(args=tuple(node._replace(args=(arg, *given)) for arg in inside.args))
 
 
+def _operation(node: Node) -> Iterator[Node]:
+    """A sum for a product, or the reverse."""
+    if node.op == "add":
+        yield mul(*node.args)
+    for k in range(1, len(node.args)) if node.op == "mul" else ():
+        yield add(mul(*node.args[:k]), mul(*node.args[k:]))
+
+
+def _logged(node: Node) -> Iterator[Node]:
+    if node.op == "sym":
+        yield fn("log", node)
+
+
 def _one_off(node: Node) -> Iterator[Node]:
     if node.op == "sym" and node.text in ("n", "N", "m", "k"):
         yield from (add(node, step) for step in (ONE, neg(ONE)))
@@ -273,6 +286,10 @@ class Diagnosis:
             yield "brackets", "Look at how it was read: some brackets seem to be missing."
         if self._same(fn("log", answer), reference) or self._same(answer, fn("log", reference)):
             yield "log", "Check whether a log is wanted."
+        if self._repair(_operation, reference=False):
+            yield "operation", "Check where you should add, and where multiply."
+        if place := self._repair(_logged):
+            yield "log", f"Check whether you need {plain_name(place.text)} or its log."
         if self._repair(_one_off):
             yield "off by one", "A count seems to be out by one, as n for n − 1 is."
         for a, b in combinations(map(tree.sym, names[:7]), 2):

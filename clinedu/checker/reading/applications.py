@@ -288,7 +288,7 @@ class Applications(Binders):
         if usual and not (self.next.kind in _OPENERS and name not in self.bare & {t.text for t in self.inside()}):
             return Arguments([sym(usual)], {}, [])
         if self.next.kind in _OPENERS:
-            return self.arguments(keywords=name in LIBRARY or name in ("log", "diff", "integrate"))
+            return self.arguments(keywords=name in LIBRARY or name in ("log", "diff", "integrate", "weighted"))
         if op == "fn" and name in PREFIX_FUNCTIONS.values() and self.next.kind in (*STARTS, "|", "‖", "-"):
             return Arguments([self._bare_argument()], {}, [])
         shown = plain_name(name) if op == "call" or name in GREEK else name
@@ -321,7 +321,10 @@ class Applications(Binders):
         if name in ("phi", "Phi", "Phibar") and len(plain) == 3:
             upper = {"lower": ZERO} if name == "Phibar" else {}
             return library.called("dnorm" if name == "phi" else "pnorm", plain, upper, self._formula)
-        if name == "mean" and len(plain) == 1:
+        if name == "weighted" and len(plain) + len(keywords) == 2:
+            weight = [*plain, *keywords.values()][1]
+            return tree.div(*(self.over("sum", [body], token, Range([])) for body in (mul(weight, plain[0]), weight)))
+        if name in ("mean", "weighted") and len(plain) == 1:
             body, index = self.indexed(plain[0], token)
             return mean_of(body, index, *self.notation.limits_of(index))
         ranged = len(plain) > 1 and plain[1].op == "list" and len(plain[1].args) == 3

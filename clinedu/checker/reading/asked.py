@@ -11,8 +11,8 @@ from clinedu.checker.reading.notation import Notation
 from clinedu.checker.trees.names import GREEK
 
 _ASKS = re.compile(
-    r"\b(?:[Ff]ind|[Gg]ive|[Ww]hat|[Ww]hich|[Hh]ow|[Ee]stimate|[Ee]valuate|[Ww]rite|[Cc]alculate|[Cc]ompute|[Dd]erive"
-    r"|[Ss]olve for|[Ss]implify)\b(?=((?:\$[^$]*\$|[^.?$]|\.\d)*))"
+    r"(?<!may )\b(?:[Ff]ind|[Gg]ive|[Ww]hat|[Ww]hich|[Hh]ow|[Ee]stimate|[Ee]valuate|[Ww]rite|[Cc]alculate"
+    r"|[Cc]ompute|[Dd]erive|[Ss]olve for|[Ss]implify)\b(?=((?:\$[^$]*\$|[^.?$]|\.\d)*))"
 )
 _CONDITIONS = re.compile(
     r"\b(?:in terms of|when|for|at|given|if|with|without|from|where|using|of|that|to|on|is least)\b"
@@ -53,6 +53,8 @@ class Asked:
         The symbols that the answer is to be in terms of, if it says.
     updated
         Names that here stand for their next iterate.
+    earlier
+        The names of earlier results, which the steps of a chain may use.
     scales
         Each 1000 of a "per 1,000" in the question.
     form
@@ -67,6 +69,8 @@ class Asked:
     data: Mapping[str, str] = field(default_factory=dict)
     terms: tuple[str, ...] = ()
     updated: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
     scales: tuple[str, ...] = ()
     unit: str = ""
     up_to: str | None = None
@@ -94,6 +98,11 @@ class Asked:
         key = key_of(label)
         return key in self.own_keys or head_of(key).rstrip("'") in self.own_keys and "'" not in key[:-1]
 
+    def takes_bound(self, sign: str) -> bool:
+        """Whether "m ≥ 6" answers the prompt, as it does "What is the least m?"."""
+        words = {">=": "least|smallest|above", "<=": "greatest|largest|below", ">": "above", "<": "below"}
+        return sign in words and bool(re.search(rf"\b(?:{words[sign]})\b", self.prompt, re.IGNORECASE))
+
     def objection(self, label: str, notation: Notation, *, in_words: bool = False) -> str:
         """What to ask, if a label seems to name some other quantity than the one that is wanted."""
         if not label or (not in_words and self.is_own(label)):
@@ -110,7 +119,7 @@ class Asked:
         wanted = [
             next((q for q in labels.quantities(re.sub(r"\$[^$]*\$", "", c)) if q in rivals), None) for c in self.clauses
         ]
-        wanted = [q for q in (*wanted, *map(labels.quantity_of, self.own)) if q in rivals]
+        wanted = [q for q in (*map(labels.quantity_of, self.own), *wanted) if q in rivals]
         if not wanted or named in wanted:
             return ""
         is_error = wanted[0] == "standard deviation" and "standard error" in self.prompt

@@ -6,7 +6,7 @@ from typing import Any
 
 from clinedu.checker.feedback.verdict import Unreadable
 from clinedu.checker.reading import answers, text
-from clinedu.checker.reading.answers import Reading
+from clinedu.checker.reading.chains import Reading
 from clinedu.checker.reading.cleaning import LONGEST, cleaned
 from clinedu.checker.reading.notation import Notation
 from clinedu.checker.reading.tokens import scanned

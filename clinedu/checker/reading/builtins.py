@@ -22,6 +22,8 @@ def apply(name: str, args: list[Node], keywords: dict[str, Node]) -> Node:
         args, keywords = [*args, keywords["base"]], {}
     if keywords:
         raise Unreadable(f"{name} has no option called {next(iter(keywords))}.")
+    if name == "weighted":
+        raise Unreadable("A weighted mean takes the values, and then the weights.")
     first, *rest = args
     if name in ("max", "min") and (rest or (first.op == "list" and first.args[1:])):
         return fn(name, *(args if rest else first.args))

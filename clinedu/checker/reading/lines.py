@@ -127,7 +127,9 @@ class _LineReader:
             dummies = tree.used_names(nodes[0]) & tree.used_names(nodes[-1]) if nodes[1:] else frozenset()
             own = {*self.own, *dummies, *self.text.notation.integrated, "d"}
             if is_label and labels.head_of(labels.key_of(self.text.spelt(sides[0]))) in ("l", "logL", "Q"):
-                nodes[1:] = [symbols.without_constant(node, self.notation, "constant") for node in nodes[1:]]
+                nodes[1:] = [
+                    symbols.without_constant(node, self.notation, Asked(up_to="constant")) for node in nodes[1:]
+                ]
             if self.asked.shown is not None:
                 nodes = [symbols.respelt(node, self.notation, self.asked, own) for node in nodes]
         label = labels.key_of(self.text.spelt(sides[0])) if is_label else ""

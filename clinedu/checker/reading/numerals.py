@@ -33,6 +33,9 @@ _RESPELLINGS = [
     (r"(?<=\d)\s*/\s*(10+|1,000) +(?=[A-Za-z]{3})", r" per \1 "),
     (rf"(?<=\d)(?:\\[, ]| )*(?:\\(?:text|mathrm)\{{ ?)?{_UNIT}\}}?(?![A-Za-z])", " units"),
     (r"(?<=\d) ?(?:h|hrs?)\b", " hours"),
+    (r"(?<=\d) y\b", " years"),
+    (r"(?<=\d) ?/ ?(?=hour|day|week|month|year|yr|person|patient)", " per "),
+    (r"\b(min|max)(?= +[-.\d])", r"\1imum"),
     (r"(?<![\w)\]])(?:~|∼|\\sim)(?=\s*[-.\d])", ""),
     (r"(?<=\d)\{,\}(?=\d{3})|(?<=\d)\\,(?=\d{3})", ""),
 ]
@@ -109,6 +112,8 @@ def read_numbers(answer: Any, shape: tuple[int, int] | None, asked: Asked = answ
         raise Unreadable("A raised dot could be a product or a decimal point. Use * or a full stop.")
     if shape == (1, 1):
         return [_single(text, asked)]
+    if shape == (1, 2) and (ends := re.fullmatch(r"(\D*[\d.]+%?)(?:[-–]| [-–] )([\d.]+%?\D*)", text)):
+        text = f"{ends[1]}, {ends[2]}"
     return _arranged(_table(text, asked), shape)
 
 
@@ -172,7 +177,7 @@ def _objection(text: Text, statement: Statement, asked: Asked) -> str:
     label = _label(text, statement)
     if objection := asked.objection(text.spelt(statement.lead), text.notation, in_words=True):
         return objection
-    if label and statement.sides[0][0].text == "1" and statement.sides[0][1].kind == "-" and not asked.is_own(label):
+    if re.match(r"1\s*[-−]", label) and not asked.is_own(label) and "one minus" not in asked.prompt:
         return f"The left side, {label[:60]}, is more than a name for the result. Give what is asked for alone."
     # A part that gives its number no name is often the value of an earlier part's result.
     return (asked if asked.own else replace(asked, taken=())).objection(label, Notation())
@@ -185,12 +190,12 @@ def _chain(text: Text, statement: Statement, asked: Asked) -> Entry:
     signs = [sign.kind for sign in statement.signs]
     if steps and signs[-1] in ("<", ">") and signs[0] in EQUALITIES and len(steps) > 1:  # "= 0.03 < 0.05"
         (*steps, last), signs = steps, signs[:-1]
-    is_bound = signs in ([">="], ["<="]) and re.search("least|most|greatest|largest|smallest", asked.prompt)
+    is_bound = len(signs) == 1 and asked.takes_bound(signs[0])
     if any(sign not in EQUALITIES for sign in signs) and not is_bound:
         raise Unreadable("Give the number itself, and not an inequality.")
     entries = _with_remark(text, last)
     data = {name: text_number(value) for name, value in asked.data.items()}
-    for side in reversed(steps):
+    for side in reversed([side for side in steps if len(side) != 1 or side[0].kind == "num"]):  # a lone name is a label
         try:
             entries.insert(0, entry_of(tree.substituted(text.tree(side), data)))
         except Unreadable:  # a label, or a formula

@@ -22,6 +22,7 @@ from clinedu.checker.reading.vocabulary import CLOSERS, COMPARISONS
 from clinedu.checker.trees import printing, tree
 from clinedu.checker.trees.tree import ONE, TWO, ZERO, LimitReached, Node, add, div, fn, is_condition, mul, num, power
 
+_EXPONENT = "Where does this exponent end? Put brackets round all of it, as in e^(-a t)."
 _SIGNS = ("+", "-", "±", "∓")
 
 
@@ -188,13 +189,16 @@ class Parser(Applications):
         if bracketed and self.next.kind == "{":  # in x^{2}^T and x^{-1}', what follows acts on the power
             return self.nested(self.atom)
         node = self.nested(lambda: self.signed(self.factor))
+        is_doubtful = bracketed and node.op == "neg" and base.op == "const" and self.notation.wary  # e^-(a + b)t
+        if is_doubtful and self.is_tight and self.starts_factor():
+            raise self.error(_EXPONENT)
         while not bracketed:
             if self.starts_factor():
                 rank = ranking.after_exponent(base, node, self.next, tight=self.is_tight)
             else:
                 rank = ranking.after_operator(base, node, self.next, self.peek(1)) if self.notation.wary else "outside"
             if rank == "tie" and not self.authored:
-                raise self.error("Where does this exponent end? Put brackets round it, as in e^(-a t).")
+                raise self.error(_EXPONENT)
             if rank != "inside":
                 break
             node = tree.neg(mul(node.args[0], self.factor()))
@@ -321,7 +325,7 @@ class Parser(Applications):
     def _matrix(self, rows: list[list[Node]], opener: Token) -> Node:
         if len(set(map(len, rows))) > 1:
             raise self.error("The rows of this matrix are not all of one length.", opener)
-        return tree.matrix(rows)
+        return tree.matrix(rows) if rows[1:] or rows[0][1:] else rows[0][0]
 
     def _environment(self, opener: Token) -> Node:
         if "cases" not in opener.text and "matrix" not in opener.text and opener.text != "array":

@@ -167,10 +167,10 @@ class _Splitter:
         return bool(self.current.tokens) and not self.current.trail and self.current.tokens[-1].kind == kind
 
     def cut(self, joiner: str) -> None:
-        """End the statement. Words alone are carried on to the next, unless a full stop ends them."""
+        """End the statement. Words alone are carried on to the next, unless a comma or a full stop ends them."""
         current = self.current
         if not current.tokens:
-            self.current = Statement(lead=[] if joiner == "." else current.lead, joiner=current.joiner or joiner)
+            self.current = Statement(lead=[] if joiner in (".", ",") else current.lead, joiner=current.joiner or joiner)
             if joiner in (".", "") and self.found and current.joiner == ",":
                 self.found[-1].trail += current.lead
             return

@@ -40,7 +40,12 @@ class Speller:
         found = {}
         for name in (*self.notation.variables, *self.notation.functions):
             word, base = name.replace("_", ""), base_of(name)
-            if base == name or not word.isalpha() or word in (*NAMES, *CONSTANTS) or self.notation.knows(word):
+            if (
+                base == name
+                or not word.isalpha()
+                or (word in (*NAMES, *CONSTANTS) and word != "xi")
+                or self.notation.knows(word)
+            ):
                 continue
             if re.search("_[ijkl]+$", name):
                 found[word] = name
@@ -95,7 +100,7 @@ class Speller:
 
     def is_english(self, run: str, before: str, after: str) -> bool:
         """Whether the run is a word of a sentence, given the text on each side of it."""
-        if run in self.bases or run in GREEK or run in SPELLINGS:
+        if run in self.bases or run in self.glued or run in GREEK or run in SPELLINGS:
             return False
         joined = bool(_JOINS_BEFORE.search(before) or _JOINS_AFTER.match(after))
         neighbours = [found[1] for found in (_WORD_BEFORE.search(before), _WORD_AFTER.match(after)) if found]

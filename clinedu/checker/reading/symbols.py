@@ -9,7 +9,7 @@ from clinedu.checker.reading.labels import head_of, key_of
 from clinedu.checker.reading.notation import Notation
 from clinedu.checker.trees import tree
 from clinedu.checker.trees.conventions import mean_of
-from clinedu.checker.trees.names import GREEK, base_of, joined, letters, matching, parts, unaccented
+from clinedu.checker.trees.names import GREEK, base_of, joined, letters, matching, parts, reindexed, unaccented
 from clinedu.checker.trees.printing import plain_name
 from clinedu.checker.trees.tree import ONE, Node, minus, sym
 
@@ -30,18 +30,35 @@ def unknown_names(node: Node, notation: Notation) -> list[str]:
     return sorted(name for name in unknown if not (notation.arrays and base_of(name) == "I"))
 
 
-def without_constant(node: Node, notation: Notation, up_to: str | None) -> Node:
-    """The tree without a "+ const", or a factor such as C, that stands for what may be left out."""
+def without_constant(node: Node, notation: Notation, asked: Asked) -> Node:
+    """The tree without a "+ const", or any term or factor that may be left out and is in the text's other symbols."""
 
     def is_constant(part: Node) -> bool:
-        part = part.args[0] if part.op == "neg" else part
-        return part.op == "sym" and part.text in _CONSTANTS and not notation.knows(part.text)
+        unknown, inner = unknown_names(part, notation), part.args[0] if part.op == "neg" else part
+        if inner.op == "sym" and inner.text in _CONSTANTS:
+            return bool(unknown)
+        has_parameter = any(base_of(name) in map(base_of, asked.parameters) for name in tree.used_names(part))
+        is_shown = all(name == "n" or any(matching(s, name) is not None for s in asked.shown or ()) for name in unknown)
+        return bool(unknown and asked.parameters) and is_shown and not has_parameter
 
-    if up_to is None or is_constant(node):
-        return node
-    if up_to == "constant":
-        return tree.add(*(term for term in tree.terms(node) if not is_constant(term)))
-    return tree.mul(*(factor for factor in tree.factors(node) if not is_constant(factor)))
+    pieces = {"constant": tree.terms(node), "factor": tree.factors(node)}.get(asked.up_to or "", ())
+    kept = [part for part in pieces if not is_constant(part)]
+    return node if not kept else tree.add(*kept) if asked.up_to == "constant" else tree.mul(*kept)
+
+
+def _written_out(node: Node, notation: Notation) -> Node:
+    """A sum over j of π_j, term by term, where the question has only π_1 and π_2."""
+
+    def change(part: Node) -> Node:
+        members = [n for n in unknown_names(part, notation) if letters(n) == (part.text,)] if part.op == "sum" else []
+        count = 0
+        while members and count < 9 and notation.knows(reindexed(members[0], {part.text: count + 1})):
+            count += 1
+        if count < 2 or part.args[1] != ONE or (part.args[2].op == "num" and part.args[2].text != str(count)):
+            return part
+        return tree.add(*(tree.with_indices(part.args[0], {part.text: str(k + 1)}) for k in range(count)))
+
+    return tree.rebuilt(node, change)
 
 
 def respelt(node: Node, notation: Notation, asked: Asked, own: Collection[str] = ()) -> Node:
@@ -51,9 +68,14 @@ def respelt(node: Node, notation: Notation, asked: Asked, own: Collection[str] =
     """
     if asked.aliases:
         node = _renamed(node, {name: Node("", (), other) for name, other in asked.aliases.items()})
-    unknown = [name for name in unknown_names(node, notation) if name not in own]
-    if not unknown:
+    if asked.shown is not None and "_i" not in asked.prompt and not tree.holds(node, *tree.OVER_AN_INDEX):
+        # One patient's t_i, in a part that calls it t
+        single = [n for n in tree.used_names(node) if n.endswith("_i") and notation.knows(n) and notation.knows(n[:-2])]
+        node = _renamed(node, {name: Node("", (), name[:-2]) for name in single if notation.is_variable(name[:-2])})
+    if set(unknown_names(node, notation)) <= set(own):
         return node
+    node = _written_out(node, notation)
+    unknown = [name for name in unknown_names(node, notation) if name not in own]
     summed = {part.text for series in tree.walk(node) if series.op in tree.OVER_AN_INDEX for part in tree.walk(series)}
     meanings = {name: _meaning(name, notation, asked, name in summed) for name in unknown}
     used = tree.used_names(node)

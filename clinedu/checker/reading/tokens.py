@@ -56,6 +56,7 @@ _SCAN = re.compile(
     |(?P<transposed>ᵀ|(?<=[\w)\]])\.T(?![A-Za-z]))
     |\\(?:wide)?(?P<accent>hat|bar|tilde|overline)(?![A-Za-z])\s*|(?P<spelt>hat|bar|tilde)(?=\(\w+\))
     |(?P<library>{_MODULES}*(?:{"|".join(SCIPY)})\.(?:{"|".join(SCIPY_METHODS)})(?![A-Za-z]))
+    |(?P<weighted>weighted\.mean|(?:np|numpy)\.average)
     |(?P<dotted>{_MODULES}+[A-Za-z][A-Za-z0-9]*)
     |(?P<abbreviation>(?:i\.e|e\.g|w\.r\.t|i\.i\.d|s\.[efdt]|d\.p|approx|cf)(?:\.|(?![A-Za-z])(?=\s))|[A-Za-z]+['’](?:s|t|ve|ll|re)(?=\s+[a-z]{{2}}))
     |(?P<numbered>(?:log1p|expm1|log10|log2)(?=\s*\())
@@ -140,6 +141,8 @@ class _Scanner:
                 self._accented((match["accent"] or match["spelt"]).replace("overline", "bar"), start)
             case "library" | "dotted" | "numbered":
                 self._dotted(text, start)
+            case "weighted":
+                self._emit("func", "weighted", start)
             case "abbreviation":
                 self._emit("word", text.replace(".", ""), start)
             case "run":
@@ -211,6 +214,9 @@ class _Scanner:
             padded = content != self.text[span[0] : span[1]]
             is_word = content.lower() in (*GRAMMAR, "for", "where", "with") or (
                 is_text and (padded or content.islower())
+            )
+            is_word = is_word and not (
+                content.startswith("const") and self.found and self.found[-1].kind in ("+", "-", "*")
             )
             if is_word and not (opens and not padded) and not self.speller.is_one_name(content, opens):
                 self._word(content, start)
@@ -340,7 +346,7 @@ class _Scanner:
         is_quantile = base in ("z", "t") and bool(re.search(r"alpha|α|\d•\d", raw)) and part not in GREEK
         if not _SIMPLE.fullmatch(part) or len(part) > 20 or is_quantile or (is_rank and "," not in raw):
             return ""
-        if match["square"] and self.notation.is_variable(part):
+        if match["square"] and (self.notation.is_variable(part) or base in MOMENTS):
             return ""
         self.at = end
         return part

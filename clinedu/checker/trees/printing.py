@@ -75,6 +75,8 @@ def text(node: Node, least: int = SUM) -> str:
             return f"ifelse({statement(args[0])}, {_listed(args[1:])})"
         case "list":
             return f"{name[0]}{_listed(args)}{name[1]}"
+        case "mat" if len(args[0].args) == 1:
+            return "[" + "; ".join(_listed(row.args) for row in args) + "]"
         case "mat":
             return "[" + ", ".join(f"[{_listed(row.args)}]" for row in args) + "]"
         case "stat":

@@ -157,7 +157,7 @@ class _Search:
         for found in self._ways(node, guess, wish):
             any_found = True
             yield found
-        if not any_found and self.failed is None and node.args:
+        if not any_found and self.failed is None and node.args and node.op not in ("row", "given"):
             self.failed = node
 
     def _ways(self, node: Node, guess: Guess, wish: str) -> Iterator[Found]:
