@@ -6,7 +6,7 @@ dependencies:
   - python>=3.11
   - click>=8.2,<9
   - filelock>=3.16,<5
-  - formulaic>=1.1,<2
+  - formulaic>=1.2,<2
   - hypothesis>=6.100,<7
   - ipywidgets>=8.1,<9
   - jinja2>=3.1,<4

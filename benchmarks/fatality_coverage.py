@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from clinedu import NoEstimateError, fatality
 
-THETA, SETS = 0.3, 200
+THETA, SETS = 0.3, 400
 Design = Callable[[int], fatality.FatalityFit]
 
 

@@ -56,7 +56,7 @@ def contrasts(name: str, column: str, sets: int = 150) -> dict[str, object]:
 def default() -> None:
     plan = [(name, 150 if each.patient else 500) for name, each in mcid.DESIGNS.items() if name != "scenario 2"]
     rows = [coverage(*each) for each in plan]
-    rows += [coverage(name, 60, n=5000) for name in ("steps of 5", "steps of 5, two arms")]
+    rows += [coverage(name, 300, n=5000) for name in ("steps of 5", "steps of 5, two arms")]
     report("The default, 199 resamples", rows)
 
 

@@ -83,3 +83,10 @@ def test_changing_a_summary_does_not_change_the_fit(fit):
 
 def test_it_shows_as_text_and_as_a_table(fit):
     assert len(repr(fit).splitlines()) > 2 and "<table" in fit._repr_html_()
+
+
+def test_a_lasso_has_the_common_columns_and_says_why_it_has_no_interval():
+    lasso = staged(multistage.fit_lasso)
+    assert tuple(lasso.summary().columns) == COLUMNS and lasso.summary()["low"].isna().all()
+    with pytest.raises(InputError, match="shrunk"):
+        lasso.interval()

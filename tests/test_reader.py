@@ -119,3 +119,9 @@ def test_interactions_in_stages_and_thresholds():
     x, y = threshold.plot_threshold(along="age").lines[-1].get_data()
     typical = TRIAL["treatment"].quantile(interpolation="lower")
     assert y == approx(threshold.predict({"age": x, "treatment": typical}, rounded=False))
+
+
+def test_a_spline_keeps_its_knots_for_new_patients():
+    fit = multistage.fit_ordinal("damage", "bs(age, df=4) + center(change)", data=TRIAL)
+    assert fit.encoding.uses.sum(axis=0).tolist() == [4, 1]
+    assert fit.probabilities(TRIAL[:3]).to_numpy() == approx(fit.probabilities(TRIAL)[:3].to_numpy())

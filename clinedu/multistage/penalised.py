@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from clinedu.errors import InputError, NoEstimateError, listing, require_choice, require_count
-from clinedu.inference.results import Result
+from clinedu.errors import InputError, NoEstimateError, listing, require_choice, require_count, require_level
+from clinedu.inference.fits import Fit, estimates_table
 from clinedu.multistage.intervals import Intervals
 from clinedu.multistage.links import Link, link_named
 from clinedu.multistage.pathway import Pathway, Rule, shared_rules
@@ -68,7 +68,7 @@ def _path(intervals: Intervals, link: Link, penalty_rows: np.ndarray) -> np.ndar
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LassoFit(Pathway, Result):
+class LassoFit(Pathway, Fit):
     """The result of `clinedu.multistage.fit_lasso`. It predicts at the chosen `penalty`.
 
     Attributes
@@ -116,9 +116,20 @@ class LassoFit(Pathway, Result):
         """Each stage's coefficients and cut-offs."""
         return shared_rules(self.patients, self.path.loc[self.penalty].to_numpy())
 
-    def summary(self) -> pd.DataFrame:
-        """The estimates at the chosen penalty. They are shrunk, and have no standard errors."""
-        return self.path.loc[self.penalty].to_frame("estimate")
+    def interval(self, level: float = 0.95) -> NoReturn:
+        """Refused: the estimates are shrunk on purpose, so no interval round them would keep its level."""
+        raise NoEstimateError(
+            "A lasso's estimates are shrunk on purpose, so they have no valid intervals. Fit the selected features "
+            "to other patients with multistage.fit."
+        )
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """The estimates at the chosen penalty, in every fit's columns. The errors and intervals are blank."""
+        require_level(level)
+        return estimates_table(self.path.loc[self.penalty], np.nan, np.nan, np.nan)
+
+    def _shown(self) -> pd.DataFrame:
+        return self.summary()[["estimate"]]
 
     def plot_path(self, ax: "Axes | None" = None) -> "Axes":
         """Each standardised coefficient against the penalty."""

@@ -14,6 +14,8 @@ import pandas as pd
 from clinedu.errors import InputError, listing
 from clinedu.tables.columns import rows, tidy
 
+_TRANSFORMED = re.compile(r"\b(?:bs|cr|cs|cc|poly|center|scale|standardize|C)\(([^\W\d]\w*)[,)]")
+
 
 def _terms(formula: str) -> Any:
     from formulaic import Formula, SimpleFormula
@@ -29,7 +31,9 @@ def _terms(formula: str) -> Any:
 
 
 def _variables(terms: Any) -> list[str]:
-    return sorted(str(name) for name in terms.required_variables)
+    """The columns that the terms use. formulaic leaves out the first argument of a transform such as bs(age)."""
+    inside = {name for term in terms for name in _TRANSFORMED.findall(str(term))}
+    return sorted(inside | {str(name) for name in terms.required_variables})
 
 
 def split_formula(features: Any, data: Any) -> tuple[Any, str | None]:
