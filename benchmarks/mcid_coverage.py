@@ -157,10 +157,5 @@ def tuning() -> None:
     random(HELD_OUT)
 
 
-def lengths(sets: int = 200) -> None:
-    plan = [(name, each) for name, each in mcid.DESIGNS.items() if name != "scenario 2"]
-    report("The course's designs", [covers(name, each, sets // 4 if each.patient else sets) for name, each in plan])
-
-
 if __name__ == "__main__":
-    run_sections(steep, tuning, random, lengths, default, kernel, groups, rivals, tables)
+    run_sections(steep, tuning, random, default, kernel, groups, rivals, tables)

@@ -81,7 +81,8 @@ def _ranked(y: pd.Series, levels: Sequence[Any] | None) -> tuple[np.ndarray, lis
     if levels is None and isinstance(y.dtype, pd.CategoricalDtype) and y.cat.ordered:
         levels = y.cat.categories.tolist()
     if levels is None and all(isinstance(label, int | float | np.number) for label in spelt):
-        numbers(y)  # refuses an infinite level
+        if not np.isfinite(spelt).all():
+            numbers(y)  # refuses them by row
         levels = [int(label) if float(label).is_integer() else label for label in sorted(set(spelt))]
     if levels is None and is_yes_no(spelt):
         return np.array([YES_NO[label] for label in spelt])[position], ["no", "yes"]

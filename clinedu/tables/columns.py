@@ -43,6 +43,8 @@ def tidy(label: object) -> Any:
 
 def blank(column: pd.Series) -> np.ndarray:
     """Which entries are missing, or text with nothing in it."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return np.isnan(column.to_numpy())  # far quicker than pandas, for a small fit
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
         return column.isna().to_numpy()
     position, labels = pd.factorize(column)

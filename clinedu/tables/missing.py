@@ -32,6 +32,8 @@ def _values(column: pd.Series) -> np.ndarray:
     """The entries that are numbers."""
     if column.dtype.kind in "mM":
         return np.empty(0)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu":
+        return column.to_numpy()
     values = pd.to_numeric(column if column.dtype.kind in "biuf" else column.astype(object), errors="coerce")
     values = values.to_numpy(dtype=float, na_value=np.nan)
     return values[np.isfinite(values)]
@@ -69,7 +71,7 @@ def blanked(column: pd.Series, missing: Any) -> tuple[pd.Series, tuple[str, ...]
     if not codes:
         return column, ()
     if len(codes) > 1 and not isinstance(missing, Mapping):
-        values, counts = np.unique(_values(column), return_counts=True)
+        values, counts = np.unique(_values(column).astype(float), return_counts=True)
         rest = values[[value not in codes for value in values]]
         for code in values[[value in codes for value in values]]:
             if len(rest) and rest[0] < code < rest[-1] and not _stands_out(code, values, counts):
@@ -90,9 +92,9 @@ def may_hold_codes(low: float, high: float) -> bool:
 def query_codes(column: pd.Series, *, difference: bool = False) -> None:
     """Refuse a number that looks like a code for missing. A `difference` may have one as either of its two terms."""
     entries = _values(column)
-    if not len(entries) or not may_hold_codes(entries.min(), entries.max()):
+    if not len(entries) or not may_hold_codes(float(entries.min()), float(entries.max())):
         return
-    values, counts = np.unique(entries, return_counts=True)
+    values, counts = np.unique(entries.astype(float), return_counts=True)
     usual = f"If the values are real, pass missing={{{column.name!r}: []}}."
     for size in (999, 9999) if difference else ():
         far = np.abs(values) > 0.8 * size

@@ -73,9 +73,9 @@ def _gathered(features: Any, data: pd.DataFrame | None, wanted: Mapping[str, Any
 
 def _doubtful(features: pd.DataFrame) -> list[pd.Series]:
     """The features that may have blanks or codes. Plain numbers are cleared all at once, by their range."""
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in features.dtypes):
+    values = np.asfortranarray(features.to_numpy())
+    if values.dtype.kind not in "biuf":
         return [column for _, column in features.items()]
-    values = np.asfortranarray(features.to_numpy(dtype=float))
     ranges = zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True)
     return [features.iloc[:, k] for k, (low, high) in enumerate(ranges) if may_hold_codes(low, high)]
 
