@@ -17,7 +17,7 @@ from clinedu.checker.reading.text import Text
 from clinedu.checker.reading.tokens import Token
 from clinedu.checker.trees import printing, tree
 from clinedu.checker.trees.tree import LimitReached, Node
-from clinedu.checker.values.point import value_at
+from clinedu.checker.values.point import is_rough, value_at
 from clinedu.checker.values.work import WORK
 from clinedu.errors import counted
 
@@ -71,7 +71,7 @@ def entry_of(node: Node) -> Entry:
         )
     if tree.holds(node, "pm", "list", "mat", "law") or tree.is_condition(node):
         raise Unreadable("Give one number here, without ± or a range.", cause="rivals")
-    value = value_at(node, {}, work=WORK / 10)
+    value = value_at(node, {}, work=WORK / (2 if is_rough(node) else 20))
     if not math.isfinite(value):
         raise Unreadable(f"{printing.text(node)} has no finite real value.")
     # A plain decimal may carry a sign, a per cent sign or a power of ten.

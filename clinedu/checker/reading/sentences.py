@@ -12,6 +12,7 @@ from clinedu.checker.reading.vocabulary import CLOSERS, COMMON, COMPARISONS, GRA
 
 EQUALITIES = ("=", "≈", "∝", ":=")
 RELATIONS = (*COMPARISONS, *EQUALITIES, "~", "in")
+_ANY_RELATION = frozenset(RELATIONS)
 _OPERATORS = ("+", "*", "/", "^", "±")
 _ROLES = {
     **dict.fromkeys("where with let letting put putting define defining write writing denote".split(), "definition"),
@@ -44,6 +45,8 @@ class Statement:
 
     def _cuts(self) -> list[int]:
         kinds = [token.kind for token in self.tokens]
+        if not _ANY_RELATION.intersection(kinds):
+            return []
         places = (k for k in outermost(self.tokens) if kinds[k] in RELATIONS)
         return [k for k in places if kinds[max(0, k - 3) : k + 1] != ["big", "_", "name", "="]]  # not in sum_i=1^n
 

@@ -97,17 +97,20 @@ def _quantile(cdf: Callable[[arb], arb], p: arb, place: Callable[[arb], arb]) ->
     """Where a distribution function reaches p, to about 14 figures. `place` maps the real line to its support."""
     if not 0 < p < 1:
         raise NotReal
-    low, high, bits, ctx.prec = arb(-64), arb(64), ctx.prec, 160
+    bits, ctx.prec = ctx.prec, 128
     try:
-        if not cdf(place(low)) < p < cdf(place(high)):
-            return NAN
-        for _ in range(54):
-            middle = (low + high) / 2
-            value = cdf(place(middle))
-            if not (value < p or value > p):
-                return place(middle + arb(0, 1e-14)) if value.rad() < 1e-20 * p else NAN
-            low, high = (middle, high) if value < p else (low, middle)
-        return place(low).union(place(high))
+        before, at = arb(-48), arb(48)
+        for _ in range(11):  # bisect until the secant method can take over
+            middle = (before + at) / 2
+            before, at = (middle, at) if cdf(place(middle)) < p else (before, middle)
+        old = (cdf(place(before)) - p).mid()
+        for _ in range(8):
+            new = (cdf(place(at)) - p).mid()
+            if not abs(at - before) > 1e-18 or new == old:
+                break
+            before, old, at = at, new, (at - new * (at - before) / (new - old)).mid()
+        low, high = place(at - 1e-15), place(at + 1e-15)
+        return low.union(high) if cdf(low) < p < cdf(high) else NAN
     finally:
         ctx.prec = bits
 
@@ -169,8 +172,8 @@ PRICES = {
     **dict.fromkeys(
         "erf erfc erfinv Phi Phibar psi probit factorial binomial Gamma lgamma digamma trigamma".split(), 30
     ),
-    **{"betafn": 90, "gammainc": 150, "gammaincc": 150, "betainc": 400},
-    **dict.fromkeys(INVERSES, 6000),
+    **{"betafn": 90, "gammainc": 500, "gammaincc": 500, "betainc": 3000},
+    **{"gammaincinv": 10_000, "betaincinv": 50_000},
 }
 """What the dearer functions cost, in multiplications."""
 

@@ -11,7 +11,7 @@ from clinedu.checker.trees.tree import LimitReached, Node
 from clinedu.checker.values.balls import PRICES
 
 BITS = 256
-WORK = 500_000
+WORK = 1_000_000
 _PRECISION = RLock()  # flint's precision is global, and widgets run on their own thread
 
 
