@@ -15,6 +15,6 @@ ROWS = [re.findall(r"`(.*?)`", line.replace(r"\|", "|")) for line in TABLE.split
 def test_the_forms_in_a_row_are_equal(forms):
     first, *others = forms
     assert others and [form for form in others if not (check(form, first) and check(first, form))] == []
-    above = ROWS[ROWS.index(forms) - 1][0]
-    is_statement = re.search(r"^[^{(]*[<=]", above + first) and "if" not in above + first  # never a value's equal
-    assert check(others[0], above).status in (("wrong", "unreadable") if is_statement else ("wrong",))
+    # An inequality or an equation, given where a value is wanted, is queried.
+    other = check(others[0], ROWS[ROWS.index(forms) - 1][0])
+    assert other.status == "wrong" or (other.status == "unreadable" and re.search("[<=]", others[0] + other.message))
