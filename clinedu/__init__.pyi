@@ -5,6 +5,7 @@ from . import (
     fatality as fatality,
     figures as figures,
     mcid as mcid,
+    models as models,
     multistage as multistage,
     publishing as publishing,
     raters as raters,
@@ -18,3 +19,4 @@ from .checker import (
     check_working as check_working,
 )
 from .errors import InputError as InputError, NoEstimateError as NoEstimateError
+from .models import Model as Model

@@ -85,7 +85,8 @@ def _pairs(option: str, entries: tuple[str, ...]) -> dict[str, str]:
 
 @main.command(context_settings={"ignore_unknown_options": True})  # so that an answer may begin with a minus
 @click.argument("answer")
-@click.argument("reference")
+@click.argument("reference", required=False)
+@click.option("--model", type=FILE, help="Check ANSWER as a claim about the model in this file, with no REFERENCE.")
 @click.option("--assume", multiple=True, metavar="NAME=DOMAIN", help="Such as sigma=positive or 'y={0,1}'.")
 @click.option("--define", multiple=True, metavar="NAME=FORMULA", help="Such as 'z=(x-mu)/sigma'.")
 @click.option("--given", multiple=True, metavar="CONDITION", help="Such as 'L<U'.")
@@ -94,7 +95,8 @@ def _pairs(option: str, entries: tuple[str, ...]) -> dict[str, str]:
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def check(
     answer: str,
-    reference: str,
+    reference: str | None,
+    model: Path | None,
     assume: tuple[str, ...],
     define: tuple[str, ...],
     given: tuple[str, ...],
@@ -102,21 +104,33 @@ def check(
     parameters: str,
     as_json: bool,
 ) -> None:
-    """Say whether ANSWER equals REFERENCE.
+    """Say whether ANSWER equals REFERENCE or, with --model, whether it is true of that model.
 
-    The exit code is 0 for right, 1 for wrong, 2 for a fault in the reference or the options, 3 for
+    The exit code is 0 for right, 1 for wrong, 2 for a fault in the reference, the model or the options, 3 for
     unreadable and 4 for undecided.
     """
-    from clinedu import checker
+    import clinedu
 
-    verdict = checker.check(
-        answer, reference, _pairs("--assume", assume), up_to,
-        parameters=parameters.replace(",", " ").split(), define=_pairs("--define", define), given=given,
-    )  # fmt: skip
+    if model is None and reference is not None:
+        verdict = clinedu.check(
+            answer, reference, _pairs("--assume", assume), up_to,
+            parameters=parameters.replace(",", " ").split(), define=_pairs("--define", define), given=given,
+        )  # fmt: skip
+    elif model is None:
+        raise InputError("Give a REFERENCE to compare the answer with, or --model FILE to check it as a claim.")
+    elif reference is not None or assume or define or given or up_to or parameters:
+        raise InputError("With --model, give one claim, in quotes. Conditions and definitions go in the model.")
+    else:
+        try:
+            verdict = clinedu.Model(model.read_text(encoding="utf-8-sig")).check(answer)
+        except UnicodeError:
+            raise InputError(f"{model} is not UTF-8 text. Save it as plain text in UTF-8.") from None
     if as_json:
         fields = {name: getattr(verdict, name) for name in ("status", "message", "read_as", "latex", "cause")}
         at = verdict.counterexample
-        point = None if at is None else {name: value if math.isfinite(value) else None for name, value in at.items()}
+        point = (
+            None if at is None else {k: v if isinstance(v, list) or math.isfinite(v) else None for k, v in at.items()}
+        )
         click.echo(json.dumps({**fields, "counterexample": point}))
     else:
         click.echo(repr(verdict))

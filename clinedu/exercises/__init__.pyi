@@ -2,6 +2,7 @@ from .attempt import Attempt as Attempt, Mark as Mark
 from .catalogue import bank as bank, get as get
 from .exam import Exam as Exam
 from .formula_parts import Formula as Formula, Working as Working
+from .model_parts import Claim as Claim
 from .other_parts import (
     Choice as Choice,
     Function as Function,

@@ -38,6 +38,8 @@ class Question:
         As for `clinedu.check`.
     indices
         The limits of index letters other than i from 1 to n, such as ``{"j": (1, "K")}``.
+    model
+        A `clinedu.Model`, or its text, against which each `Claim` part is marked and verified.
 
     Attributes
     ----------
@@ -60,10 +62,12 @@ class Question:
         define: Mapping[Any, Any] | None = None,
         given: Sequence[Any] = (),
         indices: Mapping[str, tuple[Any, Any]] | None = None,
+        model: Any = None,
     ) -> None:
         require_choice("level", level, LEVELS)
         self.title, self.statement, self.level, self.lesson = title, prose(statement), level, lesson
         self.scope = scope = Scope(self.statement, assume, dict(define or {}), given, indices)
+        scope.model = prose(getattr(model, "text", model) or "")
         self.values: dict[str, Any] = {}
         self.parts: dict[str, Part] = {}
         for part in parts:

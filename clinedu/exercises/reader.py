@@ -1,7 +1,7 @@
 """How one part reads what is typed. A reader holds no answer, so an assessed notebook can carry it."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -26,6 +26,15 @@ class Reader:
     asked: Asked = field(default_factory=Asked)
     shape: tuple[int, int] | None = None
     options: int = 0
+    model: str = ""
+    gap: tuple[str, ...] = ()
+
+    @property
+    def claims(self) -> tuple[Any, Any]:
+        """For a claim: the model, and the claim without its answer. They load numpy, which no other kind needs."""
+        from clinedu.models.answers import Gap, model_from
+
+        return model_from(self.model), Gap(*self.gap)
 
     def read(self, answer: Any) -> Any:
         """A reading, lines of working, rows of numbers or a string of letters, according to the kind."""
@@ -40,6 +49,10 @@ class Reader:
                 return numerals.read_numbers(answer, (1, 1) if self.kind == "number" else self.shape, self.asked)
             case "choice":
                 return self._letters(answer)
+            case "claim":
+                model, gap = self.claims
+                gap.read(str(answer), model)
+                return str(answer)
         return answer
 
     def _letters(self, answer: Any) -> str:
@@ -60,6 +73,10 @@ class Reader:
                 return shown_lines(verdict, read)
             case "number" | "table":
                 return numbers.shown_numbers(verdict, read)
+            case "claim":
+                model, gap = self.claims
+                claim = gap.read(read, model)
+                return replace(verdict, read_as=claim.read_as, latex=claim.latex)
         return Verdict(verdict.status, verdict.finding, read if isinstance(read, str) else "a Python function")
 
     def preview(self, answer: Any) -> Verdict:
@@ -75,6 +92,7 @@ class Reader:
             "asked": asdict(self.asked),
             "shape": self.shape,
             "options": self.options,
+            **({"model": self.model, "gap": self.gap} if self.model else {}),
             "variables": sorted(notation.variables),
             "functions": notation.functions,
             "applied": ["Gamma"] * bool(notation.applied & GAMMA_FAMILY),  # it decides what gamma(x) means
@@ -100,4 +118,5 @@ class Reader:
         asked = Asked(**saved["asked"]) if "asked" in saved else Asked(names=tuple(saved["names"] or ()))
         notation.laws, notation.wary = asked.form == "law", True
         shape = saved.get("shape")
-        return cls(saved["kind"], notation, asked, shape and (shape[0], shape[1]), saved["options"])
+        claim = saved.get("model", ""), tuple(saved.get("gap", ()))
+        return cls(saved["kind"], notation, asked, shape and (shape[0], shape[1]), saved["options"], *claim)

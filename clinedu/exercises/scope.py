@@ -30,6 +30,7 @@ class Scope:
     define: Mapping[Any, Any] = field(default_factory=dict)
     given: Sequence[Any] = ()
     indices: Mapping[str, tuple[Any, Any]] | None = None
+    model: str = ""
     prompts: dict[str, str] = field(default_factory=dict)
     names: dict[str, Sequence[str]] = field(default_factory=dict)
     expressions: dict[str, list[Any]] = field(default_factory=dict)

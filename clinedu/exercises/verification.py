@@ -13,6 +13,7 @@ from clinedu.errors import InputError
 from clinedu.exercises import catalogue
 from clinedu.exercises.attempt import Attempt
 from clinedu.exercises.formula_parts import Working
+from clinedu.exercises.model_parts import Claim
 from clinedu.exercises.other_parts import Choice, Function, Written
 from clinedu.exercises.part import Part, prose
 from clinedu.exercises.question import Question
@@ -81,6 +82,10 @@ def _faults(question: Question, part: Part, passed: set[tuple[str, str]]) -> Ite
 
 
 def _independent(part: Part) -> Iterator[str]:
+    if isinstance(part, Claim):
+        if not (verdict := part.against_the_model()):
+            yield f"the model does not confirm its answer, which is {verdict.status}. {verdict.message}"
+        return
     if part.verify is None:
         if not isinstance(part, Choice):
             yield "it needs verify=Independent(...), a numerical route to the same answer."

@@ -1,0 +1,1 @@
+"""Whether a claim holds, with one file for each kind of claim."""

@@ -1,0 +1,1 @@
+"""Text as a model, or as a claim about one."""

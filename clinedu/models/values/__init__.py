@@ -1,0 +1,1 @@
+"""A model at particular values: its numbers, draws, likelihood and estimates."""
