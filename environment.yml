@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - anywidget>=0.9.18,<0.12
   - click>=8.2,<9
   - filelock>=3.16,<5
   - formulaic>=1.2,<2

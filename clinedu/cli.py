@@ -67,8 +67,8 @@ def lab(arguments: tuple[str, ...], copy_only: bool) -> None:
     for name, newer in done.kept.items():
         click.echo(f"Kept your {name}" + (f". The course's newer version is beside it, as {newer}." if newer else "."))
     if not copy_only:
-        start = f"--LabApp.default_url=/lab/tree/{course.START.as_posix()}"
-        with subprocess.Popen([sys.executable, "-m", "jupyterlab", start, *options], cwd=folder) as server:
+        command = [sys.executable, "-m", "jupyterlab", *course.lab_options(options)]
+        with subprocess.Popen(command, cwd=folder, env=course.lab_environment()) as server:
             while server.poll() is None:
                 try:
                     server.wait()

@@ -23,8 +23,8 @@ def page(width=1280, height=900):
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        opened = browser.new_page(viewport={"width": width, "height": height})
-        opened.set_default_timeout(90_000)
+        opened = browser.new_context(viewport={"width": width, "height": height}).new_page()
+        opened.set_default_timeout(20_000)
         yield opened
         browser.close()
 
@@ -33,8 +33,8 @@ def page(width=1280, height=900):
 def lab(home):
     """Run ``clinedu lab`` with everything that it writes kept under `home`, and give its address and token."""
     private = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("RUNTIME", "CONFIG", "DATA")}
-    options = "--no-browser --allow-root --ip=127.0.0.1 --LabApp.expose_app_in_browser=True --LabApp.news_url=None"
-    options += " --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate --LabApp.extension_manager=readonly"
+    options = "--no-browser --allow-root --ip=127.0.0.1 --LabApp.expose_app_in_browser=True"
+    options += " --LabApp.extension_manager=readonly"
     command = [sys.executable, "-c", "from clinedu.cli import main; main()", "lab", home / "course", *options.split()]
     with (home / "lab.log").open("w") as log:
         process = subprocess.Popen(command, env=os.environ | private, stdout=log, stderr=log)
@@ -52,13 +52,42 @@ def lab(home):
         process.wait(60)
 
 
+def command(page, name, **arguments):
+    page.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments])
+
+
+def open_notebook(page, path):
+    command(page, "docmanager:open", path=path)
+    page.wait_for_function("path => jupyterapp.shell.currentWidget?.context?.path === path", arg=path)
+    wait_for_kernel(page)
+
+
+def restart_kernel(page):
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    wait_for_kernel(page)
+
+
+def close_notebook(page):
+    """Save the notebook, stop its kernel and close it, as at the end of a day."""
+    command(page, "docmanager:save")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+
+
+def screenshot(page, name):
+    """Keep a picture in the folder $CLINEDU_SCREENSHOTS, if that is set."""
+    if folder := os.environ.get("CLINEDU_SCREENSHOTS"):
+        page.wait_for_timeout(400)
+        page.screenshot(path=os.path.join(folder, f"{name}.png"))
+
+
 def wait_for_kernel(page):
     page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
 
 
 def run_cell(page, beginning, source=None):
     """Run the first cell whose source begins so, with another source if one is given, and return its locator."""
-    index = page.evaluate(
+    panel, index = page.evaluate(
         """async ([beginning, source]) => {
             const notebook = jupyterapp.shell.currentWidget.content;
             const index = notebook.widgets.findIndex((cell) => cell.model.sharedModel.source.startsWith(beginning));
@@ -66,8 +95,8 @@ def run_cell(page, beginning, source=None):
             notebook.activeCellIndex = index;
             await notebook.scrollToItem(index);
             await jupyterapp.commands.execute("notebook:run-cell");
-            return index;
+            return [jupyterapp.shell.currentWidget.id, index];
         }""",
         [beginning, source],
     )
-    return page.locator(f'.jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell[data-windowed-list-index="{index}"]')
+    return page.locator(f'[id="{panel}"] .jp-Cell[data-windowed-list-index="{index}"]')

@@ -1,11 +1,11 @@
-"""Write the notebooks in exercises/ from the questions: python tools/write_sheets.py
+"""Write the notebooks in exercises/: python tools/write_sheets.py
 
-A question keeps its numbers until its VERSION changes. Delete a sheet to draw all of its numbers afresh.
+Each only opens its page, which finds the questions for itself. So a new question needs no new notebook.
 """
 
 from clinedu.documents import course
 from clinedu.exercises.sheet_files import course_sheets
 
 folder = course.ROOT / "exercises"
-for name, text in course_sheets(folder).items():
+for name, text in course_sheets().items():
     (folder / name).write_text(text, encoding="utf-8", newline="\n")

@@ -108,7 +108,7 @@ def _notebook(plan: Plan, student: Student, questions: list[Question], total: fl
     cells = [markdown(f"{opening}\n\n{plan.instructions}".strip())]
     if plan.mode == "practice":
         extras = {source.id: {"source": source.text, "marks": plan.marks.get(source.id)} for source in plan.sources}
-        cells += practice_cells(questions, printed(questions, extras), widgets=False)
+        cells += practice_cells(questions, printed(questions, extras))
     else:
         readers = {f"{q.id}.{label}": part.reader.to_json() for q in questions for label, part in q.parts.items()}
         cells += [markdown(ASSESSED.format(typing=TYPING)), setup_cell("classroom", "Paper", json.dumps(readers))]

@@ -1,5 +1,6 @@
 from .attempt import Attempt as Attempt, Mark as Mark
 from .catalogue import bank as bank, get as get
+from .course_pages import open_page as open_page
 from .exam import Exam as Exam
 from .formula_parts import Formula as Formula, Working as Working
 from .model_parts import Claim as Claim

@@ -1,7 +1,11 @@
 """Answer cells: ``%%answer QUESTION PART``, then the answer as plain text, so LaTeX needs no escaping."""
 
+import json
+import os
 import re
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from clinedu.errors import InputError
@@ -27,7 +31,7 @@ def answers_in(source: str) -> list[tuple[str, str, str]]:
 
 
 def listen(handler: Callable[[str, str, str], Any]) -> None:
-    """In a notebook, send each answer cell to `handler`, and show what it returns."""
+    """In a notebook, send each answer cell to `handler`, and show what it returns. An empty cell sends ""."""
     from IPython import get_ipython
 
     def answer(line: str, cell: str) -> Any:
@@ -36,16 +40,41 @@ def listen(handler: Callable[[str, str, str], Any]) -> None:
             if len(line.split()) != 2:
                 raise InputError("The first line must be: %%answer QUESTION PART. The answer goes on the next line.")
             question, label = line.split()
-            return handler(question, label, typed_in(cell)) if typed_in(cell) else None
+            return handler(question, label, typed_in(cell))
         except InputError as error:
             return print(error)
 
     if shell := get_ipython():
         shell.register_magic_function(answer, "cell")
+        # A mistyped label in a call gets its message, with no traceback.
+        if not shell.custom_exceptions:
+            shell.set_custom_exc((InputError,), _plainly)
+
+
+def _plainly(_shell: Any, _kind: Any, error: BaseException, _traceback: Any, tb_offset: Any = None) -> list[str]:
+    print(error, file=sys.stderr)
+    return []
 
 
 def student_namespace() -> dict[str, Any]:
-    """The names that the student has defined in their notebook."""
+    """The names that the student has defined in their notebook: the namespace itself, and not a copy."""
     from IPython import get_ipython
 
-    return dict(shell.user_ns) if (shell := get_ipython()) else {}
+    return shell.user_ns if (shell := get_ipython()) else {}
+
+
+def saved_code() -> list[dict[str, Any]] | None:
+    """The code cells of this kernel's notebook as it was last saved, if its file can be found."""
+    named = Path(os.environ.get("JPY_SESSION_NAME", ""))  # the server sets it, to a whole path or to a name
+    try:
+        notebook = json.loads((named if named.is_absolute() else Path(named.name)).read_bytes())
+        return [cell | {"source": "".join(cell["source"])} for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def saved_answers() -> dict[tuple[str, str], str] | None:
+    """What is in the answer cells of the saved notebook, by question and part."""
+    if (saved := saved_code()) is None:
+        return None
+    return {(id, label): text for cell in saved for id, label, text in answers_in(cell["source"]) if text}

@@ -1,144 +1,103 @@
 """A student's saved answers and marks."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-from filelock import FileLock
 from platformdirs import user_data_path
 
-from clinedu.documents.storage import Damaged, load_versioned, save_versioned, set_aside
-from clinedu.exercises import catalogue
-from clinedu.exercises.question import LEVELS, Question
-from clinedu.inference.results import Result
+from clinedu.exercises import migration
+from clinedu.exercises.history import History, by_part
+from clinedu.exercises.question import Question
+from clinedu.exercises.record import Entry, Record, digest, entry
+from clinedu.exercises.sitting import Sitting, sittings
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from clinedu.exercises.summary import Summary
+
 Saved = dict[str, Any]
 """One attempt: its question's version and drawn values, whether it is an open exam, and a record of each part."""
 
 
-def _well_formed(questions: Any) -> bool:
-    shape = {"version": int, "values": dict, "exam": bool, "parts": dict}
-    fields = {
-        "answer": str,
-        "state": str,
-        "earned": int | float | None,
-        "hints": int,
-        "solution": bool,
-        "ticks": list | None,
-    }
+def _is_record(path: Path) -> bool:
     try:
-        attempts = [attempt for saved in questions.values() for attempt in saved]
-        entries = [entry for attempt in attempts for part in attempt["parts"].values() for entry in part.items()]
-        whole = all(isinstance(attempt[key], kind) for attempt in attempts for key, kind in shape.items())
-        return whole and all(isinstance(value, fields[key]) for key, value in entries)  # type: ignore[arg-type]
-    except (AttributeError, KeyError, TypeError):
+        with path.open("rb") as file:
+            return file.read(6) == b"SQLite"
+    except OSError:
         return False
 
 
-def _is(saved: Saved, question: Question, exam: bool) -> bool:
-    return (saved["version"], saved["values"], saved["exam"]) == (question.version, question.values, exam)
+def _latest(history: History) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if history.last("text"):
+        fields["answer"] = history.text
+    if mark := history.mark_of(history.text):
+        fields |= {"state": mark.data["state"], "earned": mark.data["earned"]}
+        if mark.kind == "ticks":
+            fields["ticks"] = mark.data["points"]
+    if history.last("hint"):
+        fields["hints"] = history.hints
+    if history.last("solution"):
+        fields["solution"] = True
+    return fields
 
 
 class Progress:
-    """The progress file: $CLINEDU_PROGRESS, or progress.json in the user's data folder.
+    """The progress file: $CLINEDU_PROGRESS, or progress.sqlite in the user's data folder.
 
-    Every change locks the file, reads it afresh and replaces it whole. So two kernels can share it, and
-    one that is killed leaves the last good version.
+    It is only ever added to, and any number of kernels can share it. A name with another ending, such as
+    progress.json, stands for the .sqlite file beside it, and whatever it holds in format 1 is carried over.
     """
 
     def __init__(self, path: str | Path | None = None) -> None:
-        self.path = Path(
-            path or os.environ.get("CLINEDU_PROGRESS") or user_data_path("clinedu", False) / "progress.json"
-        )
-
-    @contextmanager
-    def _locked(self) -> Iterator[dict[str, list[Saved]]]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{self.path}.lock", timeout=30):
-            try:
-                questions = load_versioned(self.path, FORMAT).get("questions") if self.path.exists() else {}
-            except Damaged:
-                questions = None
-            if questions is None or not _well_formed(questions):
-                aside = set_aside(self.path, "damaged")
-                print(f"Your progress file was damaged. It has been set aside as {aside}, and a new one begun.")
-                questions = {}
-            yield questions
+        named = Path(path or os.environ.get("CLINEDU_PROGRESS") or user_data_path("clinedu", False) / "progress.json")
+        self.path = named if _is_record(named) else named.with_suffix(".sqlite")
+        self.record = Record(self.path)
+        if named != self.path and os.path.isfile(named):
+            migration.carry_over(named, self.record)
 
     def attempts(self) -> dict[str, list[Saved]]:
         """Every saved attempt by question id, with the most recently used last."""
-        if not self.path.exists():
-            return {}
-        with self._locked() as questions:
-            return questions
+        ended = {pair for sitting in sittings(self.record) if sitting.ended for pair in sitting.attempts.items()}
+        grouped: dict[tuple[str, str], list[Entry]] = {}
+        for each in self.record.all("open", "visit", "text", "mark", "ticks", "hint", "solution"):
+            key = (each.question, each.attempt)
+            grouped[key] = grouped.pop(key, [])
+            grouped[key].append(each)
+        found = defaultdict(list)
+        for key, entries in grouped.items():
+            parts = by_part(entries)
+            if opened := parts.pop("", History()).last("open"):
+                saved = opened.data | {"parts": {label: _latest(history) for label, history in parts.items()}}
+                found[key[0]].append(saved | {"exam": saved["exam"] and key not in ended})
+        return dict(found)
 
     def parts(self, question: Question, *, exam: bool = False) -> dict[str, dict[str, Any]]:
         """What is saved for each part of this variant of a question."""
+        wanted = (question.version, question.values, exam)
+        attempts = reversed(self.attempts().get(question.id, []))
         return next(
-            (saved["parts"] for saved in self.attempts().get(question.id, [])[::-1] if _is(saved, question, exam)), {}
+            (each["parts"] for each in attempts if (each["version"], each["values"], each["exam"]) == wanted), {}
         )
 
     def update(
         self, question: Question, parts: dict[str, dict[str, Any]], *, exam: bool = False, close: bool = False
     ) -> None:
-        """Merge fields into the records of some parts. `close` ends an exam, which then counts as an attempt."""
-        with self._locked() as questions:
-            attempts = questions.setdefault(question.id, [])
-            found = [k for k, saved in enumerate(attempts) if _is(saved, question, exam)]
-            fresh = {"version": question.version, "values": question.values, "exam": exam, "parts": {}}
-            saved: Saved = attempts.pop(found[-1]) if found else fresh
-            for label, fields in parts.items():
-                saved["parts"].setdefault(label, {}).update(fields)
-            attempts.append(saved | {"exam": exam and not close})
-            save_versioned(self.path, FORMAT, {"questions": questions})
+        """Add fields to the records of some parts. `close` ends an exam, which then counts as an attempt."""
+        id, key, record = question.id, digest(question.version, question.values), self.record
+        sitting = None
+        if exam:
+            sitting = Sitting.running(record, [id]) or Sitting.start(record, [question], question.title, 45)
+            key = sitting.attempts[id]
+        before = by_part(record.all(attempt=key, question=id))
+        added = [] if before else [entry("open", id, key, version=question.version, values=question.values, exam=exam)]
+        for label, fields in parts.items():
+            added += migration.part_entries(id, key, label, {"answer": before[label].text} | fields)
+        record.add(*added, *([sitting.ending()] if sitting and close else []))
 
     def summary(self) -> "Summary":
         """Marks by topic, from the best attempt at each question, and what to try next."""
-        attempts, rows = self.attempts(), []
-        for question in map(catalogue.get, catalogue.bank()):
-            totals = [
-                (
-                    sum(part.get("earned") or 0 for part in parts),
-                    sum(part.get("earned") or 0 for part in parts if part.get("state") == "self-marked"),
-                )
-                for saved in attempts.get(question.id, [])
-                if (parts := saved["parts"].values()) and not saved["exam"]
-            ]
-            rows.append((question, bool(totals), *max(totals, default=(0, 0))))
-        return Summary(tuple(rows))
+        from clinedu.exercises.summary import summarise
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Summary(Result):
-    """A student's standing. A row holds a question, whether it was tried, its marks, and those self-marked."""
-
-    rows: tuple[tuple[Question, bool, float, float], ...]
-
-    def summary(self) -> pd.DataFrame:
-        """Marks by topic."""
-        table = pd.DataFrame(
-            [(q.topic, 1, tried, earned >= q.marks, earned, own, q.marks) for q, tried, earned, own in self.rows],
-            columns=["topic", "questions", "tried", "finished", "marks", "of them self-marked", "out of"],
-        )
-        return table.groupby("topic", sort=False).sum()
-
-    @property
-    def next(self) -> list[str]:
-        """Up to three questions to try: those begun and not finished, then the rest in the course's order."""
-        waiting = [
-            (not tried, q.id.startswith("mock"), q.lesson, LEVELS.index(q.level), q.id)
-            for q, tried, earned, _ in self.rows
-            if earned < q.marks
-        ]
-        return [entry[-1] for entry in sorted(waiting)[:3]]
-
-    def _heading(self) -> str:
-        return "Your progress"
-
-    def _remarks(self) -> list[str]:
-        return [f"Try next: {', '.join(self.next)}." if self.next else "You have finished every question."]
+        return summarise(self.record)

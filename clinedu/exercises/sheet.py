@@ -2,20 +2,25 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clinedu.checker.feedback.verdict import Verdict
-from clinedu.errors import InputError, listing
-from clinedu.exercises import catalogue, cells
-from clinedu.exercises.attempt import Mark
-from clinedu.exercises.catalogue import Source
-from clinedu.exercises.practice import Note, Practice
-from clinedu.exercises.progress import Progress, Summary
+from clinedu.errors import InputError
+from clinedu.exercises import cells
+from clinedu.exercises.attempt import Mark, is_blank
+from clinedu.exercises.history import CELL, earned_by
+from clinedu.exercises.practice import Note, remarked
+from clinedu.exercises.progress import Progress
 from clinedu.exercises.question import Question
+from clinedu.exercises.shelf import Shelf
 
 if TYPE_CHECKING:
-    from clinedu.exercises.panel import QuestionPanel
+    from clinedu.exercises.page.widget import Page
+    from clinedu.exercises.summary import Summary
+
+SUPERSEDED = "You have changed this answer on the page since, and that one stands."
 
 
 def printed(questions: Iterable[Question], extras: Mapping[str, Mapping[str, Any]] | None = None) -> str:
@@ -42,8 +47,6 @@ class Booklet:
         Where to save, if not in the student's own progress file.
     """
 
-    _exam = False
-
     def __init__(
         self,
         questions: str | Path | Iterable[str | Path] = (),
@@ -53,48 +56,48 @@ class Booklet:
         progress: str | Path | None = None,
     ) -> None:
         self.progress = Progress(progress)
-        chosen = map(catalogue.source, [questions] if isinstance(questions, str | Path) else questions)
-        self._sources = {source.id: source for source in chosen}
-        self._printed: dict[str, Mapping[str, Any]] = {
-            id: {"version": source.version, "values": source.draw(seed)} for id, source in self._sources.items()
-        } | json.loads(printed)
-        if not self._printed:
+        named = [questions] if isinstance(questions, str | Path) else questions
+        self._shelf = Shelf(named, seed, json.loads(printed), self.progress.record)
+        if not self._shelf.ids:
             raise InputError("Name at least one question. exercises.bank() lists them.")
-        self._open: dict[str, Practice] = {}
-        cells.listen(self.answer)
+        cells.listen(self._cell)
 
-    def _practice(self, id: str) -> Practice:
-        if id not in self._printed:
-            raise InputError(f"There is no question {id!r} here. The questions are {listing(self._printed, 20)}.")
-        if id not in self._open:
-            saved = self._printed[id]
-            if id not in self._sources:
-                self._sources[id] = Source(id, saved["source"]) if "source" in saved else catalogue.source(id)
-            if self._sources[id].version != saved["version"]:
-                raise InputError(f"{id} has changed since this notebook was made. Run clinedu lab to get the new one.")
-            question = self._sources[id].build(saved["values"], saved.get("marks"))
-            self._open[id] = Practice(question, self.progress, exam=self._exam)
-        return self._open[id]
+    def _cell(self, question: str, label: str, text: str) -> Mark | Verdict | None:
+        return self.answer(question, label, text) if text else None
+
+    def _told(self, result: Any) -> Any:
+        """The result, after printing any trouble with the progress file."""
+        record = self.progress.record
+        for message in filter(None, [*record.notices, record.warning]):
+            print(message)
+        record.notices.clear()
+        return result
 
     def question(self, id: str) -> Question:
         """One of the questions, with its numbers."""
-        return self._practice(id).question
+        return self._shelf.question(id)
 
     def answer(self, question: str, label: str, answer: Any) -> Mark | Verdict:
         """Give an answer, as a ``%%answer`` cell does. Here it may also be a sympy object, array or function."""
-        return self._practice(question).answer(label, answer)
+        practice = self._shelf.practice(question)
+        text, stands = practice.give(label, answer) if not is_blank(answer) else ("", True)
+        mark = practice.check(label, text, share=True, save=stands)
+        best = earned_by(practice.parts()[label].best(practice.question[label]), practice.question[label])
+        if not stands:
+            mark = remarked(mark, SUPERSEDED)
+        elif best > (mark.earned or 0):
+            mark = remarked(mark, f"Your earlier {best:g} of {mark.out_of:g} still counts.")
+        return self._told(mark)
 
     def self_mark(self, question: str, label: str, points: Iterable[int]) -> Mark:
         """Mark your own written answer, by the numbers of the checklist's points that it makes."""
-        if self._practice(question).exam:
-            raise InputError("Hand the exam in first.")
-        return self._practice(question).self_mark(label, list(points))
+        return self._told(self._shelf.practice(question).self_mark(label, points, CELL))
 
     def _repr_markdown_(self) -> str:
-        return "\n\n".join(self.question(id)._repr_markdown_() for id in self._printed)
+        return "\n\n".join(self.question(id)._repr_markdown_() for id in self._shelf.ids)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__} of {', '.join(self._printed)}"
+        return f"{type(self).__name__} of {', '.join(self._shelf.ids)}"
 
 
 class Sheet(Booklet):
@@ -102,37 +105,24 @@ class Sheet(Booklet):
 
     def hint(self, question: str, label: str) -> Note:
         """The hints so far for a part, and one more."""
-        return self._practice(question).hint(label)
+        return self._told(self._shelf.practice(question).hint(label))
 
     def solution(self, question: str, label: str) -> Note:
         """The worked solution to a part."""
-        return self._practice(question).solution(label)
+        return self._told(self._shelf.practice(question).solution(label))
 
-    def summary(self) -> Summary:
-        """Your marks in every topic, and what to try next."""
-        return self.progress.summary()
+    def summary(self) -> "Summary":
+        """Your marks on these questions and in every topic, and what to try next."""
+        practices = [self._shelf.practice(id) for id in self._shelf.ids if not self._shelf.has_changed(id)]
+        totals = (sum(each.earned() for each in practices), sum(each.question.marks for each in practices))
+        return self._told(replace(self.progress.summary(), here=totals))
 
-    def widget(self, question: str) -> "QuestionPanel":
-        """A question with answer boxes and buttons, at the numbers that you last used."""
-        from clinedu.exercises.panel import QuestionPanel
+    def widget(self, question: str | None = None, *, title: str = "Questions") -> "Page":
+        """The page: the list of these questions, or one of them at the numbers that you last used."""
+        from clinedu.exercises.page.desk import SheetDesk
+        from clinedu.exercises.page.widget import Page
 
-        shown, source = self._practice(question), self._sources[question]
-
-        def used() -> list[dict[str, Any]]:
-            saved = self.progress.attempts().get(question, [])
-            return [
-                attempt["values"] for attempt in saved if attempt["version"] == source.version and not attempt["exam"]
-            ]
-
-        def at(values: dict[str, Any]) -> Practice:
-            return shown if values == shown.question.values else Practice(source.build(values), self.progress)
-
-        def renew() -> Practice:
-            seen = [shown.question.values, *used()]
-            draws = [source.draw(seed) for seed in range(len(seen), len(seen) + 20)]
-            practice = at(next((values for values in draws if values not in seen), draws[0]))
-            self.progress.update(practice.question, {})
-            return practice
-
-        shown.refresh()
-        return QuestionPanel(at([shown.question.values, *used()][-1]), renew if source.varies else None)
+        if question:
+            self.question(question)
+        start = {"screen": "question", "question": question} if question else {"screen": "list"}
+        return Page(SheetDesk(self._shelf, title), start)

@@ -46,7 +46,7 @@ def _bodies(source: Path, faults: list[str]) -> dict[str, str]:
         f"notebooks/{path.stem}.html": "".join(block.html for block in lessons.blocks(path))
         for path in sorted(source.glob("notebooks/*.ipynb"))
     }
-    for name, (title, questions) in sheet_files.contents(source / "exercises").items():
+    for name, (title, questions) in sheet_files.contents().items():
         bodies[f"exercises/{name}.html"] = lessons.text(f"# {title}") + "".join(map(_question, questions))
     for path in sorted(source.glob("docs/*.md")):
         bodies[f"docs/{path.stem}.html"] = lessons.text(path.read_text(encoding="utf-8"))
