@@ -36,7 +36,6 @@ def commands(folder):
     sheet = exercises.Sheet(exercises.bank("fatality"), progress=Path(folder, "progress.json"))
     actions = {
         "Answer a part and save it": lambda: sheet.answer("cambridge-2010-37-5", "mean", "mu - sigma psi(z)"),
-        "Open a question's widget": lambda: sheet.widget("cambridge-2010-37-5"),
         "Show the summary of progress": sheet.summary,
     }
     yield from ({"Action": name, "Time": duration(seconds(action, 3))} for name, action in actions.items())

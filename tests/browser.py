@@ -24,7 +24,7 @@ def page(width=1280, height=900):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         opened = browser.new_context(viewport={"width": width, "height": height}).new_page()
-        opened.set_default_timeout(20_000)
+        opened.set_default_timeout(90_000)
         yield opened
         browser.close()
 

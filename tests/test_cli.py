@@ -74,3 +74,13 @@ def test_help_loads_nothing_heavy():
     code = "import sys, clinedu.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "clinedu.cli" in loaded and not {"numpy", "sympy", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_a_notebook_that_was_only_opened_and_run_is_refreshed(tmp_path):
+    source, folder = tmp_path / "source", tmp_path / "work"
+    (source / "notebooks").mkdir(parents=True)
+    for version in ("old", "old", "new"):
+        (source / course.START).write_text(json.dumps({"cells": [{"cell_type": "code", "source": [version]}]}))
+        assert not course.copy_to(folder, source).kept and version in (folder / course.START).read_text()
+        cells = [{"cell_type": "code", "source": text, "execution_count": 1} for text in (version, "")]
+        (folder / course.START).write_text(json.dumps({"cells": cells, "metadata": {"saved": True}}))

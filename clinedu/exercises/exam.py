@@ -98,15 +98,23 @@ class Exam(Booklet):
         self.question(question)[label]
         running, past = self._hall.running(), self._hall.past()
         if not text:
-            if running:  # an emptied cell takes its answer back
-                self._hall.practice(running, question).give(label, "")
-            return None
+            return self._emptied(self._hall.practice(running, question), label) if running else None
         if past and not running and self._hall.practice(past[-1], question).parts()[label].last("text", text=text):
             raise InputError(
                 "You gave this answer in a sitting that has been handed in. A new answer in any cell starts a new "
                 "sitting: then run this cell again, if you want it to count."
             )
         return self.answer(question, label, text)
+
+    def _emptied(self, practice: Practice, label: str) -> Verdict | None:
+        """A cell that is emptied takes its answer back. One that was empty all along, in an old copy, does not."""
+        latest = practice.parts()[label].last("text")
+        if not latest or not latest.text:
+            return None
+        if label in practice.given and latest.by == CELL:
+            practice.type(label, "", CELL, whole=True)
+            return self._told(Verdict("blank", "Your answer has been taken back."))
+        return Verdict("written", f"This cell is empty, but your saved answer still counts: {latest.text}")
 
     def answer(self, question: str, label: str, answer: Any) -> Mark | Verdict:
         """Give an answer, and see how it was read."""

@@ -21,7 +21,9 @@ def earned_by(mark: Entry | None, part: Part) -> float:
         return 0
     if mark.kind == "ticks" and isinstance(part, Written):
         return part.marks * min(1, len(mark.data["points"]) / len(part.checklist))
-    return round(part.marks * (mark.share or 0), 9)
+    if not mark.share:
+        return 0
+    return part.marks if mark.share == 1 else round(part.marks * mark.share, 9)
 
 
 @dataclass
@@ -96,7 +98,9 @@ def standings(record: Record, question: Question) -> list[Standing]:
     found: dict[str, Standing] = {}
     for opened in record.all("open", question=question.id):
         data = opened.data
-        current, earned, own, aided = data["version"] == question.version, 0.0, 0.0, 0.0
+        current = data["version"] == question.version
+        earned: float = 0
+        own = aided = earned
         for label, history in by_part(marks[opened.attempt] if current else ()).items():
             if label in question.parts and (best := history.best(question[label])):
                 worth = earned_by(best, question[label])

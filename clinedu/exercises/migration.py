@@ -60,6 +60,8 @@ def _entries(questions: dict[str, list[dict[str, Any]]], record: Record) -> Iter
                 key = f"{key}-{mark}"
             yield entry("import", text=mark)
             yield entry("open", id, key, version=saved["version"], values=saved["values"], exam=saved["exam"])
+            if key == keys[k] and not saved["exam"]:
+                yield entry("visit", id, key)
             for label, fields in saved["parts"].items():
                 yield from part_entries(id, key, label, fields)
 

@@ -65,6 +65,7 @@ class Practice:
     def __init__(self, question: Question, record: Record, key: str | None = None) -> None:
         self.question, self.record = question, record
         self.key = key or digest(question.version, question.values)
+        self.given: set[str] = set()
         self._objects: dict[tuple[str, str], Any] = {}
 
     def parts(self) -> dict[str, History]:
@@ -98,15 +99,21 @@ class Practice:
     def give(self, label: str, answer: Any) -> tuple[str, bool]:
         """Save the answer of a cell or a call. Returns it as text, and whether it now stands.
 
-        It does not if the cell is only being run again, and the page has been used since.
+        It does not if a cell gave it before, and it is only being run again: after the page was used, or as the
+        notebook's first word on this part, which is what Run All in an old copy gives.
         """
         part, history = self.question[label], self.parts()[label]
         text = "" if is_blank(answer) else answer if isinstance(answer, str) else _source(part, answer)
         if not isinstance(answer, str) and not is_blank(answer):
             self._objects[label, text] = answer
-        before = history.last("text", by=CELL)
-        if text == (before.text if before else ""):
-            return text, text == history.text
+        latest, is_first = history.last("text"), label not in self.given
+        self.given.add(label)
+        if (
+            history.last("text", by=CELL, text=text)
+            and latest
+            and (is_first or latest.by != CELL or latest.text == text)
+        ):
+            return text, text == latest.text
         self.type(label, text, CELL, whole=True)
         return text, True
 
@@ -132,8 +139,9 @@ class Practice:
         except Unreadable as error:
             return Mark(label, "unreadable", None, part.marks, Verdict("unreadable", str(error)))
 
-    def _mark_entry(self, mark: Mark, text: str, **more: Any) -> Entry:
+    def _mark_entry(self, mark: Mark, text: str, history: History) -> Entry:
         share = None if mark.earned is None else mark.earned / (mark.out_of or 1)
+        more: dict[str, Any] = {"after_solution": self._after_solution(mark, history)}
         verdict = {name: getattr(mark.verdict, name) for name in _STORED}
         return self._entry(
             "mark", mark.label, text=text, share=share, state=mark.state, earned=mark.earned, verdict=verdict, **more
@@ -164,7 +172,7 @@ class Practice:
         added = []
         for each in [mark, *later]:
             history = parts[each.label]
-            new = self._mark_entry(each, texts[each.label], after_solution=self._after_solution(each, history))
+            new = self._mark_entry(each, texts[each.label], history)
             old = history.last("mark", text=new.text)
             if not old or old.details != new.details:
                 added.append(new)
@@ -176,8 +184,10 @@ class Practice:
         """The entries that mark every part as it stands, and note that the solutions are now on view."""
         parts = self.parts()
         texts = {label: parts[label].text for label in self.question}
-        marks = [self._mark_entry(self.judge(label, texts), text) for label, text in texts.items()]
-        return marks + [self._entry("solution", label) for label in texts]
+        marks = [self.judge(label, texts) for label in texts]
+        return [self._mark_entry(mark, texts[mark.label], parts[mark.label]) for mark in marks] + [
+            self._entry("solution", label) for label in texts
+        ]
 
     def self_mark(self, label: str, points: Iterable[int], by: str, *, handed_in: bool = False) -> Mark:
         """Mark a written part by the numbers of the checklist's points that it makes, and save that."""

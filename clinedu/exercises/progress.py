@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_data_path
 
+from clinedu.documents.storage import set_aside
 from clinedu.exercises import migration
 from clinedu.exercises.history import History, by_part
 from clinedu.exercises.question import Question
@@ -20,10 +21,10 @@ Saved = dict[str, Any]
 """One attempt: its question's version and drawn values, whether it is an open exam, and a record of each part."""
 
 
-def _is_record(path: Path) -> bool:
+def _begins(path: Path, start: bytes) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(6) == b"SQLite"
+            return file.read(len(start)) == start
     except OSError:
         return False
 
@@ -52,8 +53,10 @@ class Progress:
 
     def __init__(self, path: str | Path | None = None) -> None:
         named = Path(path or os.environ.get("CLINEDU_PROGRESS") or user_data_path("clinedu", False) / "progress.json")
-        self.path = named if _is_record(named) else named.with_suffix(".sqlite")
+        self.path = named if _begins(named, b"SQLite") else named.with_suffix(".sqlite")
         self.record = Record(self.path)
+        if _begins(self.path, b'{"format":1,'):  # copied here from a computer with the first release
+            named = set_aside(self.path, "format")
         if named != self.path and os.path.isfile(named):
             migration.carry_over(named, self.record)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from clinedu.exercises.page.widget import Page
     from clinedu.exercises.summary import Summary
 
-SUPERSEDED = "You have changed this answer on the page since, and that one stands."
+SUPERSEDED = "You have changed this answer since, and the later one stands."
 
 
 def printed(questions: Iterable[Question], extras: Mapping[str, Mapping[str, Any]] | None = None) -> str:

@@ -68,6 +68,8 @@ class Shelf:
         if (id, key) in self._practices:
             return self._practices[id, key]
         opened = next((each.data for each in self.record.all(attempt=key, question=id, kind="open")), None)
+        if not opened and key != self._practice(self.at(id)).key:
+            raise InputError("This attempt is not in your progress file.")
         current = opened and opened["version"] == self.source(id).version
         return self._practice(self.at(id, opened["values"] if opened and current else None), key)
 

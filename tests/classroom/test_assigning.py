@@ -62,6 +62,8 @@ def test_a_students_notebook_runs(home, mode, shown):
     nbformat.validate(notebook)
     NotebookClient(notebook).execute()
     outputs = [output["data"]["text/plain"] for cell in notebook.cells for output in cell.get("outputs", [])]
+    overall = outputs.pop(0 if mode == "assessed" else -1)
+    assert ("Still blank" if mode == "assessed" else "marks here") in overall
     assert len(outputs) == len(work.parts) and all(shown in output and "Read as" in output for output in outputs)
 
 

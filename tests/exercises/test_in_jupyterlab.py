@@ -12,7 +12,6 @@ from clinedu.documents.notebooks import code, notebook
 from clinedu.exercises.sheet import printed
 from clinedu.exercises.sheet_files import setup_cell
 
-
 STYLES = {
     "b": r"The contribution is $\theta f_1(t)$.",
     "d": r"P(T > c) = \theta S_1(c) + (1 - \theta) S_2(c) = 1 - \theta F_1(c) - (1 - \theta) F_2(c)",
@@ -62,9 +61,6 @@ class Student:
     def answers(self, letter, text, key="Enter"):
         self.box(letter).fill(text)
         self.page.keyboard.press(key)
-
-    def settle(self):
-        self.notebook.locator('.clinedu-page[aria-busy="false"]').wait_for()
 
     def look(self, name, part=None):
         if part and os.environ.get("CLINEDU_SCREENSHOTS"):
@@ -127,7 +123,8 @@ def test_a_sheet_through_a_restart_a_reload_and_the_next_day(lab):
     browser.run_cell(page, "widgets.two_hazards()").locator(".noUi-handle").first.wait_for()
     browser.close_notebook(page)
     browser.open_notebook(page, "notebooks/03-hazards.ipynb")
-    assert "Run this cell to use the widget." in student.notebook.text_content()
+    lesson = page.evaluate("jupyterapp.shell.currentWidget.model.toString()")
+    assert "Run this cell to use the widget." in lesson and "widget-view" not in lesson
     browser.close_notebook(page)
     browser.open_notebook(page, "exercises/foundations.ipynb")
     browser.close_notebook(page)
@@ -231,7 +228,9 @@ def test_answer_cells_work_alone_in_an_old_sheet_and_an_assessed_paper(lab, tmp_
     assert "Traceback" not in refusal.inner_text()
     browser.close_notebook(page)
 
-    (tmp_path / "test.toml").write_text('title = "Test"\nmode = "assessed"\nquestions = ["mills-ratio"]')
+    (tmp_path / "test.toml").write_text(
+        'title = "Test"\nmode = "assessed"\nquestions = ["mills-ratio"]\nallow_bank = true'
+    )
     (tmp_path / "class.csv").write_text("id,name\n1,Ann")
     classroom.assign(tmp_path / "test.toml", tmp_path / "class.csv", tmp_path / "out")
     paper = json.loads(next((tmp_path / "out/notebooks").iterdir()).read_bytes())

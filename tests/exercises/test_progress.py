@@ -1,121 +1,148 @@
-"""Saved progress, exam mode and the widget."""
+"""The progress file: sharing it, failing to write it, and carrying format 1 into it."""
 
+import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from a_student import Tab
 
 from clinedu import InputError, exercises
 from clinedu.exercises import Exam, Progress, Sheet
 
-CAMBRIDGE = "cambridge-2010-37-5"
+CAMBRIDGE, RATE = "cambridge-2010-37-5", "exponential-rate"
+SAMPLES = sorted(Path(__file__).parent.glob("progress-format-1*.json"), key=lambda path: len(path.name))
 WRITER = """
 import sys
-from clinedu import exercises
-question, progress = exercises.get("cambridge-2010-37-5"), exercises.Progress()
+from clinedu.exercises import Progress
+from clinedu.exercises.record import entry
+record = Progress().record
 print("ready", flush=True)
 sys.stdin.readline()
-for k in range(int(sys.argv[2])):
-    progress.update(question, {f"{sys.argv[1]}-{k}": {"answer": "x" * 20_000}})
+for k in range(int(sys.argv[1])):
+    record.add(entry("text", text="x" * 20_000))
     print(k, flush=True)
 """
 
 
-def writers(*jobs):
+def writers(*counts):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    started = [subprocess.Popen([sys.executable, "-c", WRITER, name, str(count)], **pipes) for name, count in jobs]
+    started = [subprocess.Popen([sys.executable, "-c", WRITER, str(count)], **pipes) for count in counts]
     assert all(process.stdout.readline() == "ready\n" for process in started)
     for process in started:
         process.stdin.close()
     return started
 
 
-def saved():
-    return Progress().parts(exercises.get(CAMBRIDGE))
+def marks():
+    return Progress().summary().summary()["marks"].sum()
 
 
 def test_two_kernels_at_once_lose_nothing():
-    assert [process.wait() for process in writers(("a", 25), ("b", 25))] == [0, 0]
-    assert len(saved()) == 50
+    assert [process.wait() for process in writers(25, 25)] == [0, 0]
+    assert len(Progress().record.all("text")) == 50
 
 
 def test_a_kill_while_writing_leaves_every_finished_write():
-    (process,) = writers(("a", 10_000))
+    (process,) = writers(10_000)
     for _ in range(15):
         process.stdout.readline()
     process.kill()
     process.wait()
-    assert len(saved()) >= 15 and not list(Progress().path.parent.glob("*damaged*"))
+    assert len(Progress().record.all("text")) >= 15 and not list(Progress().path.parent.glob("*damaged*"))
+
+
+@pytest.mark.parametrize("change", ["UPDATE Entry SET text = ''", "DELETE FROM Entry"])
+def test_the_file_itself_refuses_any_change(change):
+    Sheet(CAMBRIDGE).answer(CAMBRIDGE, "death", "theta f_1(t)")
+    with closing(sqlite3.connect(Progress().path)) as sql, pytest.raises(sqlite3.IntegrityError, match="only added"):
+        sql.execute(change)
 
 
 @pytest.mark.parametrize(
-    "content", ["", '{"format": 1, "questions": {"a"', "[]", '{"format": 1, "questions": {"a": 1}}']
+    ("name", "content"),
+    [
+        ("progress.json", text)
+        for text in ["", '{"format": 1, "questions": {"a"', '{"format": 1, "questions": {"a": 1}}']
+    ]
+    + [("progress.sqlite", "no database " * 99)],
 )
-def test_a_damaged_file_is_set_aside(content, capsys):
-    path = Progress().path
-    for count in (1, 2):
-        path.write_text(content)
-        assert Sheet(CAMBRIDGE).answer(CAMBRIDGE, "death", "theta f_1(t)")
-        assert "set aside" in capsys.readouterr().out
-        assert [aside.read_text() for aside in path.parent.glob("*damaged*")] == [content] * count
+def test_a_damaged_file_is_set_aside(tmp_path, name, content, capsys):
+    (tmp_path / name).write_text(content)
+    assert Sheet(CAMBRIDGE).answer(CAMBRIDGE, "death", "theta f_1(t)")
+    assert "set aside" in capsys.readouterr().out and marks() == 1
+    assert [aside.read_text() for aside in tmp_path.glob("*damaged*")] == [content]
 
 
 def test_a_file_from_a_later_release_is_refused_and_left_alone():
-    Progress().path.write_text('{"format": 99}')
+    with closing(sqlite3.connect(Progress().path)) as sql:
+        sql.execute("PRAGMA user_version = 99")
+    before = Progress().path.read_bytes()
     with pytest.raises(InputError, match="Upgrade"):
         Sheet(CAMBRIDGE).answer(CAMBRIDGE, "death", "theta f_1(t)")
-    assert Progress().path.read_text() == '{"format": 99}'
+    assert Progress().path.read_bytes() == before
 
 
-def test_format_1_opens_whole():
-    shutil.copy(Path(__file__).parent / "progress-format-1.json", Progress().path)
-    boxes = Sheet(CAMBRIDGE).widget(CAMBRIDGE).boxes
-    assert boxes["mean"].entry.value == "mu - sigma*psi(z)" and "Not right" in boxes["mean"].feedback.value
-    table = Progress().summary().summary()
-    assert table.loc["fatality", ["marks", "of them self-marked"]].tolist() == [2, 1]
-    assert Sheet("exponential-rate").widget("exponential-rate").practice.question.values == {
-        "infections": 30,
-        "days": 1780,
-    }
+def test_a_verdict_shows_when_it_cannot_be_saved_and_is_saved_once_it_can(tmp_path, capsys):
+    (tmp_path / "folder").write_text("a file is in the way")
+    sheet = Sheet(CAMBRIDGE, progress=tmp_path / "folder/progress.json")
+    assert sheet.answer(CAMBRIDGE, "death", "theta f_1(t)") and "could not be saved" in capsys.readouterr().out
+    tab = Tab(sheet.widget(CAMBRIDGE))
+    shown = tab.do("check", "mean", "mu + sigma psi(z)")
+    assert "Right" in shown and "3 of 21" in shown and "could not be saved" in shown and not tab.reply["saved"]
+    (tmp_path / "folder").unlink()
+    assert "could not" not in tab.do("type", "variance", "s") and tab.reply["saved"]
+    assert Progress(sheet.progress.path).summary().summary()["marks"].sum() == 3
 
 
-def test_widget_previews_checks_hints_and_draws_new_numbers():
-    id = "exponential-rate"
-    panel = Sheet(id).widget(id)
-    first = panel.practice.question
-    part = next(part for part in first.parts.values() if part.kind == "number")
-    box = panel.boxes[part.label]
-    box.entry.value = "1/3"
-    assert "frac{1}{3}" in box.feedback.value and "not yet marked" in box.feedback.value and not Progress().attempts()
-    check, hint, solution = box.buttons.children
-    check.click()
-    hint.click()
-    assert "Not right" in box.feedback.value and "Hint 1" in box.help.value and "Answer" not in box.help.value
-    solution.click()
-    assert "Answer" in box.help.value
-    box.entry.value = part.typed(part.answer)
-    check.click()
-    assert f"Saved: {part.marks} of" in panel.total.value
-    panel.new_numbers()
-    assert panel.practice.question.values != first.values and "Saved: 0 of" in panel.total.value
-    assert Sheet(id).widget(id).practice.question.values == panel.practice.question.values
-    summary = Progress().summary()
-    assert summary.summary()["marks"].sum() == part.marks and summary.next[0] == id
+def test_the_file_can_be_copied_under_any_name(tmp_path):
+    Sheet(CAMBRIDGE).answer(CAMBRIDGE, "death", "theta f_1(t)")
+    assert Progress(shutil.copy(Progress().path, tmp_path / "copy.json")).attempts() == Progress().attempts() != {}
 
 
-def test_an_exam_gives_nothing_away_until_it_is_handed_in_and_survives_a_restart():
-    right, wrong = (Exam(CAMBRIDGE).answer(CAMBRIDGE, *given) for given in [("death", "theta f_1(t)"), ("mean", "mu")])
-    assert (right.status, right.message) == (wrong.status, wrong.message)
-    assert Progress().summary().summary()["marks"].sum() == 0
-    exam = Exam(CAMBRIDGE)
-    assert not exam.widget().children[0].boxes["mean"].buttons.children
-    marked = exam.hand_in()
-    assert marked.total == 1 and all(
-        words in marked._repr_html_() for words in ("Not right", "Not answered", "Answer:")
-    )
-    with pytest.raises(InputError, match="handed in"):
-        exam.answer(CAMBRIDGE, "mean", "mu + sigma*psi(z)")
-    with pytest.raises(InputError, match="Nothing has been answered"):
-        Exam(CAMBRIDGE).hand_in()
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("name", ["progress.json", "progress.sqlite"])
+def test_format_1_is_carried_over_whole_and_once(tmp_path, sample, name):
+    shutil.copy(sample, tmp_path / name)
+    assert Progress().attempts() == json.loads(sample.read_bytes())["questions"]
+    assert Progress().record.all() == Progress().record.all()
+    assert sample.read_bytes() in [path.read_bytes() for path in tmp_path.iterdir()]
+
+
+def test_format_1_shows_on_the_page(tmp_path):
+    shutil.copy(SAMPLES[0], tmp_path / "progress.json")
+    tab = Tab(Sheet(CAMBRIDGE).widget(CAMBRIDGE))
+    assert tab.box("mean") == "mu - sigma*psi(z)" and tab.box("censoring") == "In words."
+    assert all(words in tab.words for words in ("Not right", "Hint 1 of 2", "by your own marking", "2 of 21"))
+    assert Progress().summary().summary().loc["fatality", ["marks", "of them self-marked"]].tolist() == [2, 1]
+    Sheet(RATE).answer(RATE, "loglik", "d")
+    assert "1780" in Tab(Sheet(RATE).widget(RATE)).words
+
+
+def test_format_1_exams_keep_their_marks_and_an_open_one_carries_on(tmp_path):
+    shutil.copy(SAMPLES[1], tmp_path / "progress.json")
+    assert marks() == 5  # as the release reports it
+    tab = Tab(Sheet(CAMBRIDGE).widget(CAMBRIDGE))
+    assert "4 of 21" in tab.words and "3 of 21" in tab.words and "All attempts (2)" in tab.words
+    assert "SystemExit" in Tab(Sheet("mills-ratio").widget("mills-ratio")).box("code")
+    assert Exam("cure-model").hand_in().attempts[0]["survival"].state == "right"
+
+
+def test_later_work_with_the_first_release_is_added_and_covers_nothing(tmp_path):
+    path = shutil.copy(SAMPLES[0], tmp_path / "progress.json")
+    Sheet(CAMBRIDGE).answer(CAMBRIDGE, "mean", "mu + sigma psi(z)")
+    path.write_text(path.read_text().replace("In words.", "In other words."))
+    assert Tab(Sheet(CAMBRIDGE).widget(CAMBRIDGE)).box("mean") == "mu + sigma psi(z)" and marks() == 4
+    assert "In other words." in str(Progress().attempts()) and len(Progress().attempts()[RATE]) == 1
+
+
+def test_update_and_parts():
+    question, progress = exercises.get(CAMBRIDGE), Progress()
+    progress.update(question, {"death": {"answer": "x"}}, exam=True)
+    assert progress.parts(question, exam=True) == {"death": {"answer": "x"}} and not progress.parts(question)
+    progress.update(question, {"death": {"state": "right", "earned": 1}}, exam=True, close=True)
+    assert progress.parts(question) == {"death": {"answer": "x", "state": "right", "earned": 1}} and marks() == 1

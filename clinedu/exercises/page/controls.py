@@ -70,7 +70,12 @@ def control_of(part: Part, text: str) -> str:
 
 def chosen(part: Part, text: str) -> list[str]:
     """The letters of the options that some text picks."""
-    return part.reader.preview(text).read_as.split(", ")
+    return [letter for letter in part.reader.preview(text).read_as.split(", ") if letter]
+
+
+def value_of(part: Part, text: str) -> Any:
+    """What the part's control holds when it shows this text."""
+    return chosen(part, text) if part.kind == "choice" else grid_of(part, text) or text
 
 
 def signature(part: Part) -> str:

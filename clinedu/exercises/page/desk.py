@@ -22,6 +22,12 @@ from clinedu.exercises.summary import summarise
 Message = dict[str, Any]
 
 
+def _shows(card: Card, value: Any) -> bool:
+    """Whether a control that holds this value is up to date."""
+    part = card.part
+    return controls.text_of(part, value) == controls.text_of(part, controls.value_of(part, card.text))
+
+
 class SheetDesk:
     """The page of a practice sheet."""
 
@@ -180,7 +186,7 @@ class SheetDesk:
         practice = self._practice(request)
         cards = list(cards_of(practice, self._mode(practice)).values())
         held = request["values"]
-        stale = [c for c in cards if c.part.label in held and controls.text_of(c.part, held[c.part.label]) != c.text]
+        stale = [c for c in cards if c.part.label in held and not _shows(c, held[c.part.label])]
         marks = self._slots(practice, cards, cards, "feedback", "score", "earlier")["slots"]
         return {"slots": marks | self._slots(practice, cards, stale, "control", "checklist")["slots"]}
 

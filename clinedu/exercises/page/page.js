@@ -76,7 +76,11 @@ function render({ model, el }) {
     tick();
     screen.querySelectorAll("textarea").forEach(fit);
     screen.querySelectorAll("a[data-file]").forEach(connect);
-    if (request.first) return void setTimeout(() => root.closest(".jp-Cell")?.scrollIntoView({ block: "start" }));
+    if (request.first) {
+      // Running the cell has scrolled past it. An old sheet has many pages, each on one question, and those stay put.
+      if (!model.get("start").question) root.closest(".jp-Cell")?.scrollIntoView({ block: "start" });
+      return;
+    }
     const wanted = request.focus && screen.querySelector(`[data-part="${request.focus}"] :is(input, textarea)`);
     (wanted || screen.querySelector("h2")).focus({ preventScroll: true });
     (wanted || root).scrollIntoView({ block: wanted ? "center" : "start" });
