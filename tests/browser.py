@@ -22,7 +22,10 @@ def page(width=1280, height=900):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        if firefox := os.environ.get("CLINEDU_FIREFOX"):
+            browser = playwright.firefox.launch(executable_path=shutil.which(firefox), channel="moz-firefox")
+        else:
+            browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         opened = browser.new_context(viewport={"width": width, "height": height}).new_page()
         opened.set_default_timeout(90_000)
         yield opened
@@ -58,7 +61,15 @@ def command(page, name, **arguments):
 
 def open_notebook(page, path):
     command(page, "docmanager:open", path=path)
-    page.wait_for_function("path => jupyterapp.shell.currentWidget?.context?.path === path", arg=path)
+    # The current widget is the one with the focus, which a launcher or a closing tab can take for a moment.
+    page.wait_for_function(
+        """path => {
+            const { shell } = jupyterapp, opened = [...shell.widgets("main")].find((each) => each.context?.path === path);
+            if (opened && shell.currentWidget !== opened) shell.activateById(opened.id);
+            return opened && shell.currentWidget === opened && opened.node.contains(document.activeElement);
+        }""",
+        arg=path,
+    )
     wait_for_kernel(page)
 
 

@@ -175,6 +175,9 @@ def test_an_exam_in_the_dark_at_800_pixels(lab):
     page, student = lab.page, Student(lab.page)
     page.set_viewport_size({"width": 800, "height": 1100})
     browser.command(page, "apputils:change-theme", theme="JupyterLab Dark")
+    page.wait_for_function(
+        "document.body.dataset.jpThemeLight === 'false' && !document.getElementById('jupyterlab-splash')"
+    )
     student.open("exercises/exam-cambridge.ipynb")
     student.sees("45 minutes")
     student.look("exam-front")
