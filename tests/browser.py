@@ -64,7 +64,8 @@ def open_notebook(page, path):
     # The current widget is the one with the focus, which a launcher or a closing tab can take for a moment.
     page.wait_for_function(
         """path => {
-            const { shell } = jupyterapp, opened = [...shell.widgets("main")].find((each) => each.context?.path === path);
+            const { shell } = jupyterapp;
+            const opened = [...shell.widgets("main")].find((each) => each.context?.path === path);
             if (opened && shell.currentWidget !== opened) shell.activateById(opened.id);
             return opened && shell.currentWidget === opened && opened.node.contains(document.activeElement);
         }""",
