@@ -10,6 +10,7 @@ from . import (
     publishing as publishing,
     raters as raters,
     sliders as sliders,
+    solutions as solutions,
     symbolic as symbolic,
 )
 from .checker import (
@@ -20,3 +21,4 @@ from .checker import (
 )
 from .errors import InputError as InputError, NoEstimateError as NoEstimateError
 from .models import Model as Model
+from .solutions import check_solution as check_solution

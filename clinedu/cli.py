@@ -137,6 +137,34 @@ def check(
     sys.exit(EXIT_CODES[verdict.status])
 
 
+@main.command("check-solution")
+@click.argument("file", type=FILE)
+@click.option("--model", type=FILE, help="A file that states the model, if the solution does not.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, FILE.checked.html.")
+def check_solution(file: Path, model: Path | None, out: Path | None) -> None:
+    """Check every claim in a written solution, and write it out annotated.
+
+    FILE is .md, .tex, .txt or .ipynb. The exit code is 1 if a claim is wrong, 4 if none is but some were not
+    checked or none was found, and otherwise 0.
+    """
+    from clinedu import solutions
+    from clinedu.documents import pages, storage
+    from clinedu.solutions.files import solution_in
+
+    text, claims = solution_in(file), []
+    out = out or file.with_name(f"{file.name}.checked.html")
+    if out.suffix.lower() != ".html":
+        raise InputError(f"--out must end with .html; got {out}.")
+    for claim in solutions.claims_in(text, model and storage.read_text(model, 100_000, "Save it as UTF-8.")):
+        claims.append(claim)
+        click.echo(str(claim))
+    marked = solutions.Solution(text, claims)
+    storage.write_atomically(out, pages.page(file.name, marked.html(offline=True)))
+    click.echo(f"{marked.summary()}\nWrote {out}.")
+    unchecked = not claims or any(claim.status in ("undecided", "unreadable") for claim in claims)
+    sys.exit(EXIT_CODES["wrong" if marked.first_slip else "undecided" if unchecked else "right"])
+
+
 @main.command()
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @click.option("--seeds", default=20, show_default=True, type=click.IntRange(1, 10_000), help="How many draws to try.")

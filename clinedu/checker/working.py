@@ -13,7 +13,7 @@ from clinedu.checker.reading.sentences import EQUALITIES
 from clinedu.checker.trees import printing, tree, typesetting
 from clinedu.checker.trees.setting import name_of_key
 
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "≈": r"\approx", "∝": r"\propto", "~": r"\sim", "in": r"\in"}
+TYPESET_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "≈": r"\approx", "∝": r"\propto", "~": r"\sim", "in": r"\in"}
 
 
 def shown_lines(verdict: Verdict, lines: list[Line]) -> Verdict:
@@ -25,7 +25,7 @@ def shown_lines(verdict: Verdict, lines: list[Line]) -> Verdict:
         return " ".join(f"{sign} {show(side)}" for sign, side in zip(signs, line.sides, strict=True)).strip()
 
     lines = sorted(lines, key=lambda line: line.number)
-    rows = (rf"&({line.number}) \quad " + written(line, typesetting.latex, _SIGNS) for line in lines)
+    rows = (rf"&({line.number}) \quad " + written(line, typesetting.latex, TYPESET_SIGNS) for line in lines)
     latex = r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"
     return replace(verdict, read_as="\n".join(written(line, printing.text, {}) for line in lines), latex=latex)
 

@@ -53,3 +53,12 @@ def change_in_words(at: Counterexample) -> str:
         return _moved(at, at.second)
     now, before = values_in_words(at)
     return f"{_subject(at)} is {before} before this step, and {now} after."
+
+
+def root_in_words(at: Counterexample, unknown: str) -> str:
+    """Where two equations part."""
+    others = Counterexample({name: value for name, value in at.items() if name != unknown})
+    which = "the equation before it, but not this one" if at.left else "this equation, but not the one before it"
+    return (
+        f"With {others.place}, " if others.place else ""
+    ) + f"{plain_name(unknown)} = {at[unknown]:.6g} solves {which}."

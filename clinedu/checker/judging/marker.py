@@ -7,7 +7,7 @@ being solved. A true line that starts something new is a side calculation, and l
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from clinedu.checker.feedback.evidence import change_in_words
+from clinedu.checker.feedback.evidence import change_in_words, root_in_words
 from clinedu.checker.feedback.slips import slip_in
 from clinedu.checker.feedback.verdict import Verdict
 from clinedu.checker.judging import data as numbers
@@ -21,7 +21,6 @@ from clinedu.checker.reading.notation import Notation
 from clinedu.checker.reading.sentences import EQUALITIES
 from clinedu.checker.trees import tree
 from clinedu.checker.trees.names import joined, parts
-from clinedu.checker.trees.printing import plain_name
 from clinedu.checker.trees.shapes import has_arrays
 from clinedu.checker.trees.tree import ONE, ZERO, Node, minus, sym
 from clinedu.checker.values.work import WORK, Budget
@@ -303,11 +302,7 @@ class Marker:
             return Verdict(
                 "undecided", f"It was not checked, because {found.reason or 'the number cannot be worked out'}."
             )
-        root = at.pop(unknown)
-        which = "the equation before it, but not this one" if at.left else "this equation, but not the one before it"
-        where = f"With {at.place}, " if at.place else ""
-        finding = f"{where}{plain_name(unknown)} = {root:.6g} solves {which}."
-        at[unknown] = root
+        finding = root_in_words(at, unknown)
         return Verdict("wrong", finding, counterexample=at, cause=self._equation_slip(left, right, earlier))
 
     def _equation_slip(self, left: Node, right: Node, earlier: Node) -> str:

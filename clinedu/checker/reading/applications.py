@@ -210,6 +210,8 @@ class Applications(Binders):
     def stated_law(self) -> Node:
         """The law that must come next, as one does after ~."""
         token = self.take()
+        if token.text in ("ln", "log") and self.next.text in ("N", "Normal"):
+            token = self.take()._replace(text="Lognormal")
         base, subscript, _ = parts(token.text) if token.kind == "name" else ("", "", "")
         law = "ChiSquared" if base == "chi" else NAMED.get(base.lower())
         if not law:
@@ -287,7 +289,7 @@ class Applications(Binders):
         # In ψ(ψ - z) the bracket is a factor, since a bare ψ cannot be part of its own argument.
         if usual and not (self.next.kind in _OPENERS and name not in self.bare & {t.text for t in self.inside()}):
             return Arguments([sym(usual)], {}, [])
-        if self.next.kind in _OPENERS:
+        if self.next.kind in _OPENERS and not any(inner.kind in ("choose", "over") for inner in self.inside()):
             return self.arguments(keywords=name in LIBRARY or name in ("log", "diff", "integrate", "weighted"))
         if op == "fn" and name in PREFIX_FUNCTIONS.values() and self.next.kind in (*STARTS, "|", "‖", "-"):
             return Arguments([self._bare_argument()], {}, [])

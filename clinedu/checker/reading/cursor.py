@@ -48,7 +48,8 @@ class Cursor(ABC):
     def __init__(self, text: str, tokens: Sequence[Token], notation: Notation, *, authored: bool = False) -> None:
         end = tokens[-1].end if tokens else len(text)
         kept = (t._replace(kind=t.text) if t.kind == "word" and t.text in GRAMMAR else t for t in tokens)
-        self.tokens = [*(t for t in kept if t.kind not in ("end", "newline")), Token("end", "", end, end)]
+        unused = ("end", "newline") if any(t.kind == "begin" for t in tokens) else ("end", "newline", "&")
+        self.tokens = [*(t for t in kept if t.kind not in unused), Token("end", "", end, end)]
         self.text, self.notation, self.authored = text, notation, authored
         self.at = self.depth = self.bars = self.integrals = self.moments = 0
         self.indices: list[str] = []

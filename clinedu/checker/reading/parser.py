@@ -86,7 +86,7 @@ class Parser(Applications):
                 return add(*terms)
 
     def term(self, index: str | None = None) -> Node:
-        """With an `index`, this is the body of a sum, and ends before any last factors that are free of it."""
+        """With an `index`, this is the body of a sum, which ends at a * or another sum once the index is done with."""
         if self.next.kind in _SIGNS:
             return with_sign(self.take().kind, self.nested(lambda: self.term(index)))
         steps = [_Step(self.at, "*", self.factor())]
@@ -104,9 +104,11 @@ class Parser(Applications):
                 steps.append(_Step(start, "", self.factor()))
         else:
             raise LimitReached(f"a product in it has more than {4 * DEEPEST} factors")
-        if index and any(tree.mentions(step.node, index) for step in steps):
-            while not tree.mentions(steps[-1].node, index) and (steps[-1].sign or steps[-1].node.op in tree.BINDERS):
-                self.at = steps.pop().start
+        if index:
+            last = max((k for k, step in enumerate(steps) if tree.mentions(step.node, index)), default=0)
+            ends = (k for k in range(last + 1, len(steps)) if steps[k].sign == "*" or steps[k].node.op in tree.BINDERS)
+            if (end := next(ends, None)) is not None:
+                self.at, steps = steps[end].start, steps[:end]
         node = steps[0].node
         for _, sign, operand in steps[1:]:
             node = div(node, operand) if sign == "/" else mul(node, operand)

@@ -244,15 +244,11 @@ class _Splitter:
         describes = any(word not in (*CONNECTIVES, "and", "we", ":") for word in current.words) and not states(
             current.words
         )
-        if (
-            following.kind in RELATIONS
-            and current.signs
-            or current.tokens[-1].kind in RELATIONS
-            and set(words) <= _SOFTENERS
-        ):  # "= 21.9 days ≈ 3 weeks", or "= about 3"
+        is_after_unit = following.kind in RELATIONS and current.signs and "and" not in words[:-1]  # 21 days ≈ 3 weeks
+        if is_after_unit or (current.tokens[-1].kind in RELATIONS and set(words) <= _SOFTENERS):  # = about 3
             current.trail = []
-        elif following.kind in EQUALITIES and not current.signs:
-            self._absorb()
+        elif following.kind in EQUALITIES:
+            (self._start_after_words if current.signs else self._absorb)()
         elif not states(words) or CONNECTIVES & set(words) or {"and", "where", "or"} & set(words):
             self._start_after_words()
         elif all(word in (*_COPULAS, *_SOFTENERS, "which", "equal", "to", "given", "by") for word in words) and (

@@ -36,6 +36,8 @@ class Text:
     An `authored` text is a question's own: it has no words, and is never asked for brackets that convention supplies.
     """
 
+    parser: type[Parser] = Parser
+
     def __init__(
         self,
         typed: str,
@@ -67,7 +69,7 @@ class Text:
 
     def tree(self, tokens: Sequence[Token], *, law: bool = False) -> Node:
         """The tree of one side, which may be required to be a `law`."""
-        parser = Parser(self.text, tokens, self.notation, authored=self.authored)
+        parser = self.parser(self.text, tokens, self.notation, authored=self.authored)
         if not law:
             return parser.whole()
         node = parser.stated_law()

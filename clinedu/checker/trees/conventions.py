@@ -162,7 +162,8 @@ def _declare_random(every: list[Node], setting: Setting) -> str:
 
 def _looks_random(name: str, setting: Setting) -> bool:
     declared = setting.declared(name)
-    if declared and (declared.random or declared.shape and declared.kind != "vector"):
+    is_told = any(domain.random for domain in setting.domains.values() if domain is not EVENT)
+    if declared and (is_told or declared.random or (declared.shape and declared.kind != "vector")):
         return bool(declared.random)
     return is_capital(name) or unaccented(base_of(name))[1] in ("hat", "tilde")
 

@@ -154,6 +154,9 @@ def _binder(node: Node) -> str:
 
 def _applied(node: Node) -> str:
     op, args, name = node
+    if args and args[-1].op == "given":
+        before, after = (", ".join(map(latex, side)) for side in (args[:-1], args[-1].args))
+        return tex_name(name) + _fenced(rf"{before} \mid {after}")
     inside = ", ".join(map(latex, args))
     if op == "call":
         return tex_name(name) + _fenced(inside)

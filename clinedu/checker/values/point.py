@@ -222,10 +222,19 @@ class Point(Sample):
         return sorted(values, key=arb.mid)[place - 1] if finite else NAN
 
     def _integral(self, node: Node) -> arb:
+        if self.bindings or self.fixed or self.redrawn or tree.holds(node, "stat", "call", *tree.OVER_AN_INDEX):
+            return self._quadrature(node)
+        values = [self.value(tree.sym(name)) for name in sorted(tree.free_names(node))]
+        key = (node, ctx.prec, *(float(entry) for value in values for entry in arrays.entries(value)))
+        if key not in self.budget.integrals:
+            self.budget.integrals[key] = self._quadrature(node)
+        return self.budget.integrals[key]
+
+    def _quadrature(self, node: Node) -> arb:
         body, *limits = node.args
         ends = [None if INFINITY in tree.walk(limit) else _number(self.value(limit)) for limit in limits]
         if (ends[0] is None and limits[0].op != "neg") or (ends[1] is None and limits[1].op == "neg"):
-            return -self._integral(Node("int", (body, *limits[::-1]), node.text)) if limits[0] != limits[1] else NAN
+            return -self._quadrature(Node("int", (body, *limits[::-1]), node.text)) if limits[0] != limits[1] else NAN
         price = cost(body) + 10
 
         def integrand(x: arb) -> arb:

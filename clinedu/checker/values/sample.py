@@ -15,6 +15,7 @@ from clinedu.checker.values.work import Budget
 from clinedu.errors import InputError
 
 MOST_TERMS = 10_000
+_SHORT = Domain("set", tuple(map(Fraction, (2, 3, 3, 4))))
 _LENGTH, _SHARE, _POSITIVE = Domain("length"), Domain("probability"), Domain("positive")
 
 
@@ -98,10 +99,17 @@ class Sample:
         if "_" in name and (entry := self._entry(name, seed)) is not None:
             return entry
         domain = self.setting.domain(name)
-        is_length = name in self.lengths and not domain.values and domain.kind != "size"
-        value = draw(_LENGTH if is_length else domain, name, self.style, seed)
+        value = draw(self._length(name, domain) or domain, name, self.style, seed)
         bound = entry_for(self.setting.bounds, name) if self.setting.bounds else None
         return self._within(name, value, domain, *bound) if bound else value
+
+    def _length(self, name: str, domain: Domain) -> Domain | None:
+        """The domain of a name that counts the terms of a sum. Nested or independent terms must be fewer."""
+        is_member = "_" in name and any(names.matching(length, name) for length in self.lengths)
+        if not (name in self.lengths or is_member) or domain.values or domain.kind == "size":
+            return None
+        is_dear = is_member or any(other.random in ("iid", "independent") for other in self.setting.domains.values())
+        return _SHORT if is_dear else _LENGTH
 
     def _entry(self, name: str, seed: int) -> Fraction | None:
         """An entry of a special matrix, such as V_12, or of an array whose own name has a subscript, such as x_1.2."""

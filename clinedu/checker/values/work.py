@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from threading import RLock
+from typing import Any
 
 from flint import ctx
 
@@ -34,6 +35,7 @@ class Budget:
 
     def __init__(self, operations: float, share: "Budget | None" = None) -> None:
         self.left, self.whole = operations, share
+        self.integrals: dict[tuple, Any] = share.integrals if share else {}  # what has been paid for is kept
 
     def spend(self, operations: float) -> None:
         """Charge for operations at the present precision."""

@@ -1,0 +1,5 @@
+"""A whole written solution, checked claim by claim."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
