@@ -13,6 +13,7 @@ from clinedu.checker.reading.sentences import EQUALITIES
 from clinedu.checker.trees import printing, tree, typesetting
 from clinedu.checker.trees.setting import name_of_key
 
+_WORST_FIRST = ("wrong", "undecided", "given", "right")
 TYPESET_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "≈": r"\approx", "∝": r"\propto", "~": r"\sim", "in": r"\in"}
 
 
@@ -33,16 +34,21 @@ def shown_lines(verdict: Verdict, lines: list[Line]) -> Verdict:
 def judge_lines(marker: Marker, lines: list[Line]) -> Verdict:
     """The verdict on the first line that does not follow, or else on the whole."""
     doubt = None
+    statuses: dict[int, str] = {}
     for line in lines:
+        statuses.setdefault(line.number, "right")
         for verdict in marker.take(line):
+            statuses[line.number] = min(statuses[line.number], verdict.status, key=_WORST_FIRST.index)
             if verdict.status == "wrong":
                 finding = f"Line {line.number} does not follow. {verdict.finding}"
-                return shown_lines(replace(verdict, finding=finding, first_wrong_line=line.number), lines)
+                verdict = replace(verdict, finding=finding, first_wrong_line=line.number)
+                return replace(shown_lines(verdict, lines), lines=tuple(sorted(statuses.items())))
             if verdict.status == "undecided" and doubt is None:
                 doubt = replace(
                     verdict, finding=f"Line {line.number} may or may not follow. {verdict.finding}", cause="limit"
                 )
-    return shown_lines(Verdict("right", "Each line follows.") if doubt is None else doubt, lines)
+    verdict = Verdict("right", "Each line follows.") if doubt is None else doubt
+    return replace(shown_lines(verdict, lines), lines=tuple(sorted(statuses.items())))
 
 
 def unknown_in(lines: list[Line], notation: Notation) -> str | None:

@@ -87,12 +87,23 @@ def _results(question: Question, script: Script) -> dict[str, Result]:
     for label, part in question.parts.items():
         key = f"{question.id}.{label}"
         result = _result(attempt, part, script.texts(key))
-        open_needs = [need for need in part.needs if results[f"{question.id}.{need}"].earned is None]
-        if open_needs and result.state != "blank" and result.earned is not None and result.earned < part.marks:
-            why = f"It is not the expected answer, but may follow from part {open_needs[0]}, which is not marked."
-            result = Result("undecided", verdict=result.verdict, why=why)
+        if result.state in ("wrong", "partial"):
+            result = _unless_carried(result, question, label, results)
         results[key] = result
     return results
+
+
+def _unless_carried(result: Result, question: Question, label: str, earlier: dict[str, Result]) -> Result:
+    """A lost mark, unless it may follow from an earlier answer in some way that the machine did not see."""
+    states = {key.removeprefix(f"{question.id}."): other.state for key, other in earlier.items()}
+    doubtful = [need for need, state in states.items() if state not in ("right", "blank", *_BY_HAND)]
+    needs = [need for need in question.depends_on(label) if need in doubtful] if doubtful else []
+    if not needs:
+        return result
+    standing = "is not marked" if earlier[f"{question.id}.{needs[0]}"].earned is None else "is not right either"
+    why = f"It is not the expected answer, but may follow from part {needs[0]}, which {standing}."
+    so_far = f" As it stands, it would earn {result.earned:g}." if result.earned else ""
+    return Result("undecided", verdict=result.verdict, why=why + so_far)
 
 
 def _result(attempt: Attempt, part: Part, texts: list[str] | None) -> Result:

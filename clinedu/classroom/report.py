@@ -134,7 +134,9 @@ class Report:
             outcomes = [row.outcomes[key] for row in self.rows if row.script]
             earned = [outcome.earned / outcome.out_of for outcome in outcomes if outcome.earned is not None]
             wrong = [
-                outcome.verdict for outcome in outcomes if outcome.state == "wrong" and outcome.verdict is not None
+                outcome.verdict
+                for outcome in outcomes
+                if outcome.verdict is not None and outcome.verdict.status == "wrong"
             ]
             kinds = [v.advice or (f"A slip of the kind: {v.cause}." if v.cause else "") for v in wrong]
             found.append(

@@ -4,6 +4,8 @@ from .course_pages import open_page as open_page
 from .exam import Exam as Exam
 from .formula_parts import Formula as Formula, Working as Working
 from .model_parts import Claim as Claim
+from .formula_parts import Formula as Formula
+from .milestones import Milestone as Milestone
 from .other_parts import (
     Choice as Choice,
     Function as Function,
@@ -12,8 +14,9 @@ from .other_parts import (
     Table as Table,
     Written as Written,
 )
-from .part import Independent as Independent, Mistake as Mistake, Part as Part
+from .part import Independent as Independent, Mistake as Mistake, Part as Part, Root as Root
 from .progress import Progress as Progress
 from .question import Question as Question, tex as tex
 from .sheet import Sheet as Sheet
 from .verification import verify as verify
+from .working_parts import ShowThat as ShowThat, Working as Working

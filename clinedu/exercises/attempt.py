@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from clinedu.checker.feedback.verdict import Verdict, as_text
+from clinedu.checker.trees.tree import LimitReached
 from clinedu.errors import InputError
+from clinedu.exercises.following import Route
 from clinedu.exercises.other_parts import Written
 from clinedu.exercises.question import Question
 
@@ -24,7 +27,7 @@ class Mark:
     Attributes
     ----------
     state
-        "right", "follow-through", "wrong", "blank", "unreadable", "undecided", "written" or "self-marked".
+        "right", "follow-through", "partial", "wrong", "blank", "unreadable", "undecided", "written" or "self-marked".
     earned
         None where the part has not been marked, which is not the same as 0.
     """
@@ -58,8 +61,8 @@ class Attempt:
 
     >>> from clinedu import exercises
     >>> attempt = Attempt(exercises.get("cambridge-2010-37-5"))
-    >>> attempt.answer("mean", "mu - sigma*psi(z)").earned
-    0
+    >>> attempt.answer("mean", "mu - sigma*psi(z)").state
+    'partial'
     >>> attempt.answer("second-moment", "(mu - sigma*psi(z))^2 + sigma^2*(1 - psi(z)*(psi(z) - z))").state
     'follow-through'
     """
@@ -103,6 +106,8 @@ class Attempt:
         if verdict.status == "wrong" and self._follows(label):
             verdict = Verdict("right", FOLLOWED, verdict.read_as, verdict.latex, cause="follow-through")
             return Mark(label, "follow-through", part.marks, part.marks, verdict)
+        if verdict.credit:
+            return Mark(label, "partial", verdict.credit, part.marks, verdict)
         return Mark(label, verdict.status, {"right": part.marks, "wrong": 0}.get(verdict.status), part.marks, verdict)
 
     def _verdict(self, label: str) -> Verdict:
@@ -112,15 +117,34 @@ class Attempt:
 
     def _follows(self, label: str) -> bool:
         """Whether a wrong answer is what the student's own earlier answers lead to."""
-        part = self.question[label]
-        own = [need for need in part.needs if need in self.answers and self._verdict(need).status in ("right", "wrong")]
-        if not own or part.follow is None or any(self.question[need].trivialises(self.answers[need]) for need in own):
+        earlier = takewhile(label.__ne__, self.question)
+        own = {
+            need
+            for need in earlier
+            if not is_blank(self.answers.get(need)) and self._verdict(need).status in ("right", "wrong")
+        }
+        # A number that is right may still have been rounded.
+        if not any(not self._verdict(need) or self.question[need].kind in ("number", "table") for need in own):
             return False
-        earlier = [self.question[need] for need in part.needs]
+        return any(
+            self._leads_here(label, route, own) for route in self.question.routes(label) if own & set(route.needs)
+        )
+
+    def _leads_here(self, label: str, route: Route, own: set[str]) -> bool:
+        part, earlier = self.question[label], [self.question[need] for need in route.needs]
+        if any(other.trivialises(self.answers[other.label]) for other in earlier if other.label in own):
+            return False
+        given = [self.answers[other.label] if other.label in own else other.answer for other in earlier]
         try:
-            carried = (p.carried(self.answers[p.label] if p.label in own else p.answer) for p in earlier)
-            return part.follows_through(part.reader.read(self.answers[label]), _quietly(part.follow, *carried))
-        except Exception:  # an earlier answer can lead nowhere, as a negative variance does
+            values = [p.carried(a) if route.is_declared else p.value(a) for p, a in zip(earlier, given, strict=True)]
+            nearby = [
+                _led_to(route, *values[:k], moved, *values[k + 1 :])
+                for k, other in enumerate(earlier)
+                if other.label in own and not self._verdict(other.label)
+                for moved in other.roundings(given[k])
+            ]
+            return part.follows_through(part.reader.read(self.answers[label]), _led_to(route, *values), nearby)
+        except (ArithmeticError, ValueError, TypeError, LimitReached):  # it leads nowhere, as a negative variance does
             return False
 
     @property
@@ -138,8 +162,8 @@ class Attempt:
         return "\n".join([f"{self.question.title}: {self.total:g} of {self.question.marks}", *lines])
 
 
-def _quietly(function: Any, *args: Any) -> Any:
+def _led_to(route: Route, *earlier: Any) -> Any:
     import numpy as np
 
     with np.errstate(all="ignore"):
-        return function(*args)
+        return route.lead(*earlier)

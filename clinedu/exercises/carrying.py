@@ -1,10 +1,13 @@
 """An earlier formula, as a later part's `follow` receives it."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from clinedu.checker.trees.from_sympy import Placeholder
-from clinedu.checker.trees.setting import Setting
-from clinedu.checker.trees.tree import Node
+from sympy import sympify
+
+from clinedu.checker.trees.from_sympy import Placeholder, from_sympy
+from clinedu.checker.trees.setting import Setting, name_of_key
+from clinedu.checker.trees.tree import Node, derivative, substituted
 from clinedu.checker.values.point import value_at
 
 
@@ -20,6 +23,15 @@ class Carried(Placeholder):
         symbol = cls()
         symbol.tree, symbol.typed, symbol.setting = setting.expanded(node), node, setting
         return symbol
+
+    def where(self, values: Mapping[Any, Any]) -> "Carried":
+        """The answer with expressions in place of some of its names."""
+        nodes = {name_of_key(name): from_sympy(sympify(value)) for name, value in values.items()}
+        return self.of(substituted(self.tree, nodes), self.setting)
+
+    def slope(self, name: Any) -> "Carried":
+        """Its derivative with respect to a name."""
+        return self.of(derivative(self.tree, name_of_key(name)), self.setting)
 
     def at(self, at: Any = None, /, **values: Any) -> float:
         """Its value. The arguments are those of `clinedu.symbolic.evaluate`."""

@@ -1,4 +1,4 @@
-"""Parts that are answered in symbols: a formula, or lines of working."""
+"""Parts that are answered with a formula, and what they share with those answered by working."""
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,20 +9,19 @@ from typing import Any
 from clinedu.checker.expressions import Target, parameter_names, shown
 from clinedu.checker.feedback.verdict import Verdict
 from clinedu.checker.judging.forms import alternatives
-from clinedu.checker.judging.marker import Marker, estimates_of
+from clinedu.checker.judging.pieces import Finder
 from clinedu.checker.reading import answers, authoring
 from clinedu.checker.reading.asked import Asked
 from clinedu.checker.reading.chains import Reading
 from clinedu.checker.reading.labels import is_slope, key_of
-from clinedu.checker.reading.lines import Line, read_lines
 from clinedu.checker.reading.notation import Notation
 from clinedu.checker.trees import names, printing, tree, typesetting
-from clinedu.checker.trees.setting import Setting, entry_for, name_of_key
+from clinedu.checker.trees.setting import entry_for, name_of_key
 from clinedu.checker.trees.tree import Node
 from clinedu.checker.values.point import value_at
-from clinedu.checker.working import judge_lines, shown_lines
 from clinedu.errors import InputError
-from clinedu.exercises.part import Independent, Part
+from clinedu.exercises.milestones import Milestone, credited, shows_piece
+from clinedu.exercises.part import Independent, Part, Root
 from clinedu.exercises.reader import Reader
 from clinedu.exercises.scope import names_in
 
@@ -61,6 +60,8 @@ class Symbolic(Part):
         Names that the answer must not use, such as a defined symbol that is itself the answer.
     in_terms_of
         The symbols to which the answer must come down. By default, any that the prompt lists after those words.
+    milestones
+        What earns some of the marks when the answer is not right.
     """
 
     _: KW_ONLY
@@ -70,6 +71,7 @@ class Symbolic(Part):
     aliases: Mapping[str, str] = field(default_factory=dict)
     free_of: Sequence[Any] = ()
     in_terms_of: Sequence[Any] = ()
+    milestones: Sequence[Milestone] = ()
 
     def expressions(self) -> list[Any]:
         """The author's expressions, from which the question learns its names."""
@@ -141,6 +143,16 @@ class Symbolic(Part):
     def _strictly(self, reference: Node) -> Target:
         return Target(reference, self.notation, self.up_to, parameter_names(self.parameters), True, self.asked.data)
 
+    def value(self, answer: Any) -> Node:
+        return self.notation.setting.expanded(
+            self.model if answer is self.answer else self.result(self.reader.read(answer))
+        )
+
+    def is_built_on(self) -> bool:
+        """Whether a later answer that holds this one can be taken to have used it."""
+        is_large = sum(1 for _ in tree.walk(self.model)) > 4 or len(tree.free_names(self.model)) > 1  # unlike 1 - p
+        return is_large and bool(tree.free_names(self.model)) and authoring.form_of(self.model) == "value"
+
     def carried(self, answer: Any) -> Any:
         from clinedu.exercises.carrying import Carried
 
@@ -199,7 +211,14 @@ class Formula(Symbolic):
     def reader(self) -> Reader:
         form = authoring.form_of(self.model)
         self.notation.laws = form == "law"
-        return Reader(self.kind, self.notation, replace(self.asked, form=form))
+        rows = self.model.args if self.model.op == "mat" else ()
+        shape = (len(rows), len(rows[0].args)) if rows else None
+        return Reader(self.kind, self.notation, replace(self.asked, form=form), shape)
+
+    @property
+    def built(self) -> Node:
+        """What follow-through rebuilds from earlier answers."""
+        return self.model
 
     def result(self, read: Reading) -> Node:
         return read.node
@@ -215,6 +234,27 @@ class Formula(Symbolic):
         unfinished = self._unfinished(read.node, target.reference) if verdict else None
         return verdict if unfinished is None else shown(unfinished, read)
 
+    def credit(self, read: Reading, verdict: Verdict) -> Verdict:
+        if len(alternatives(read.node)) > len(alternatives(self.model)) or verdict.cause == "rivals":
+            return verdict
+        finder, parameters = Finder(self.notation.setting), parameter_names(self.parameters)
+        if not self.milestones and self.model.op == "mat":
+            return self._entries(read.node, verdict, finder)
+
+        def is_shown(way: Any) -> bool:
+            piece = answers.read(way, self.notation, authored=True).node
+            return any(shows_piece(node, piece, self.model, finder, parameters) for node in (read.node, *read.steps))
+
+        return credited(verdict, [m for m in self.milestones if any(map(is_shown, m.ways))], self.most_credit)
+
+    def _entries(self, answer: Node, verdict: Verdict, finder: Finder) -> Verdict:
+        if answer.op != "mat" or [len(row.args) for row in answer.args] != [len(row.args) for row in self.model.args]:
+            return verdict
+        ours, theirs = ([entry for row in matrix.args for entry in row.args] for matrix in (answer, self.model))
+        return self.by_entries(
+            verdict, [finder.same(a, b) for a, b in zip(ours, theirs, strict=True) if b not in (tree.ZERO, tree.ONE)]
+        )
+
     def _with_results(self, step: Node) -> Node:
         """A step of a chain, with earlier parts' answers for their names."""
         results = self.scope.results_before(self.label)
@@ -226,11 +266,23 @@ class Formula(Symbolic):
         same = target.compared(read.node).outcome == "equal"
         return same and self._unfinished(read.node, target.reference) is None
 
-    def follows_through(self, read: Reading, reference: Any) -> bool:
+    def follows_through(self, read: Reading, reference: Any, nearby: Sequence[Any] = ()) -> bool:
         # An earlier answer such as 0 can make this part trivial, and then there is nothing to credit.
         node = read.node
         trivial = (not tree.free_names(node) and tree.free_names(self.model)) or (self.model.args and not node.args)
-        return not trivial and self.matches(read, reference) and bool(self._target(reference).judge(read))
+        is_worked = not trivial and self._unfinished(node, self.model) is None
+        if isinstance(reference, Root):
+            return is_worked and self.is_root(node, reference)
+        return is_worked and self.matches(read, reference) and bool(self._target(reference).judge(read))
+
+    def is_root(self, value: Node, root: Root) -> bool:
+        """Whether a value solves an equation, which does not hold whatever the value."""
+        setting, unknown = self.notation.setting, name_of_key(root.unknown)
+        equation = setting.expanded(answers.read(root.expression, self.notation, authored=True).node)
+        value, finder = setting.expanded(value), Finder(setting)
+        if unknown in tree.free_names(value) or len(alternatives(value)) > 1 or finder.same(equation, tree.ZERO):
+            return False
+        return finder.same(tree.substituted(equation, {unknown: value}), tree.ZERO)
 
     def typed(self, answer: Any) -> str:
         return (
@@ -241,113 +293,3 @@ class Formula(Symbolic):
 
     def latex(self) -> str:
         return typesetting.statement(self.model)
-
-
-@dataclass(repr=False, eq=False)
-class Working(Symbolic):
-    """A part whose answer is lines of working, from `start` to a finished form.
-
-    `answer` lists the model's lines after `start`. They are equal expressions or, with an `unknown`,
-    equations (``sympy.Eq`` or text), the last of which has the unknown alone on its left. A named mistake
-    is a list of lines too, and is recognised by its last. `follow` returns another `start`.
-    """
-
-    kind = "working"
-    _: KW_ONLY
-    start: Any = None
-    unknown: Any = None
-
-    def expressions(self) -> list[Any]:
-        lines = [self.start, *self.answer]
-        return [side for line in lines for side in (line.args if getattr(line, "is_Equality", False) else [line])]
-
-    @property
-    def _unknown(self) -> str | None:
-        return None if self.unknown is None else name_of_key(self.unknown)
-
-    @cached_property
-    def reader(self) -> Reader:
-        estimates = dict.fromkeys(estimates_of(self._unknown), self._unknown) if self._unknown else {}
-        return Reader(self.kind, self.notation, replace(self.asked, aliases={**estimates, **self.asked.aliases}))
-
-    def _authored(self, lines: Any) -> list[Line]:
-        return read_lines(lines, self.notation, authored=True)
-
-    @cached_property
-    def model(self) -> Node:
-        return self.result(self._authored(self.answer))
-
-    def result(self, read: list[Line]) -> Node:
-        """The last value given to the unknown in symbols, or the end of the last line."""
-        alone = tree.sym(self._unknown or "")
-        solved = [
-            line.sides[::-1] if line.sides[-1] == alone else line.sides
-            for line in read
-            if alone in (line.sides[0], line.sides[-1])
-        ]
-        values = [side for sides in solved for side in sides[1:] if tree.used_names(side)]
-        return values[-1] if values else read[-1].sides[-1]
-
-    def judge(self, read: list[Line], reference: Any) -> Verdict:
-        return self._from(self.start, read)
-
-    def _from(self, start: Any, read: list[Line]) -> Verdict:
-        marker = Marker(
-            self.notation,
-            self._unknown,
-            up_to=self.up_to,
-            parameters=parameter_names(self.parameters),
-            data=self.asked.data,
-        )
-        (opening,) = self._authored([start])
-        marker.start(opening)
-        verdict = judge_lines(marker, read)
-        unfinished = self._incomplete(marker, opening, is_own=start is self.start) if verdict else None
-        return verdict if unfinished is None else shown_lines(unfinished, read)
-
-    def _incomplete(self, marker: Marker, opening: Line, *, is_own: bool) -> Verdict | None:
-        """Why working in which every line is true does not yet earn the marks."""
-        reached, start = marker.solution if self._unknown else marker.main, opening.sides[-1]
-        if reached is None:
-            alone = printing.plain_name(self._unknown or "")
-            return Verdict(
-                "wrong", f"Each line follows. Now finish, with {alone} alone on the left.", cause="unfinished"
-            )
-        if len(alternatives(reached)) > len(alternatives(self.model)):
-            return Verdict("wrong", "Only one of those values is possible. Say which.", cause="unfinished")
-        own = {
-            name: value for name, value in marker.setting.symbols.items() if name not in self.notation.setting.symbols
-        }
-        reached = Setting(symbols=own).expanded(reached)
-        about = {names.base_of(name) for name in tree.used_names(self.notation.setting.expanded(start))} - {"n"}
-        used = {
-            names.unaccented(names.base_of(name))[0]
-            for step in marker.steps.values()
-            for name in tree.used_names(marker.setting.expanded(step))
-        }
-        if len(marker.steps) < 2 or (not self._unknown and (reached == start or (about and not about & used))):
-            return Verdict("wrong", "Show the steps that lead from the start to the result.", cause="unfinished")
-        if (
-            is_own
-            and marker.setting.conditions != self.notation.setting.conditions
-            and self._strictly(self.model).compared(reached).outcome != "equal"
-        ):
-            return Verdict(
-                "wrong", "The result holds only under a condition that the question does not give.", cause="domain"
-            )
-        return self._unfinished(reached, self.model)
-
-    def matches(self, read: list[Line], reference: Any) -> bool:
-        target = replace(self._strictly(self.result(self._authored(reference))), strict=False)
-        is_slip = target.compared(self.model).outcome != "equal"
-        return is_slip and target.compared(self.result(read)).outcome == "equal"
-
-    def follows_through(self, read: list[Line], reference: Any) -> bool:
-        return bool(tree.free_names(self.result(read))) and bool(self._from(reference, read))
-
-    def typed(self, answer: Any) -> str:
-        return answer if isinstance(answer, str) else shown_lines(Verdict("read", ""), self._authored(answer)).read_as
-
-    def instruction(self) -> str:
-        step = "step" if self.unknown is None else "equation"
-        return f"Give your working, one {step} on each line. {super().instruction()}".strip()

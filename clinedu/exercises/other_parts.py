@@ -61,7 +61,7 @@ class Number(Part):
         values = np.reshape(typed[-np.size(self.answer) :], np.shape(self.answer))
         return values if values.ndim else float(values)
 
-    def follows_through(self, read: Any, reference: Any) -> bool:
+    def follows_through(self, read: Any, reference: Any, nearby: Sequence[Any] = ()) -> bool:
         # An earlier 0 or 1 can make this part trivial, and then there is nothing to credit.
         trivial = np.isin(reference, (0, 1)).all() and not np.isin(self.answer, (0, 1)).all()
         led_to = np.asarray(_plain(reference))
@@ -69,7 +69,30 @@ class Number(Part):
             np.where(np.less(self.answer, 0), -np.inf, 0),
             np.where(np.less(self.answer, 0), 0, np.inf),
         )
-        return not trivial and bool(((low <= led_to) & (led_to <= high)).all()) and self.matches(read, reference)
+        if trivial or not ((low <= led_to) & (led_to <= high)).all():
+            return False
+        if self.matches(read, reference):
+            return True
+        moves = (
+            np.nan_to_num(np.reshape(np.array(nearby, dtype=float) - led_to, (-1, 2, *led_to.shape)))
+            if nearby
+            else None
+        )
+        if moves is None or len(entries := [entry.value for row in read for entry in row]) != led_to.size:
+            return False
+        allowed = np.vectorize(self.rule.allowed)(led_to.astype(float))
+        gap = np.reshape(entries, led_to.shape) - led_to
+        least, most = moves.min(axis=1).clip(max=0).sum(axis=0), moves.max(axis=1).clip(min=0).sum(axis=0)
+        return bool(((least - allowed <= gap) & (gap <= most + allowed)).all())
+
+    def roundings(self, answer: Any) -> list[Any]:
+        values, found = np.asarray(self.carried(answer)), []
+        for place in np.ndindex(values.shape) if np.asarray(self.answer).dtype.kind == "f" else ():
+            for sign in (-1, 1):
+                moved = values.copy()
+                moved[place] += sign * self.rule.allowed(float(values[place]))
+                found.append(moved if moved.ndim else float(moved))
+        return found
 
     def typed(self, answer: Any) -> str:
         def rounded(value: float) -> str:
@@ -89,9 +112,19 @@ class Number(Part):
 
 @dataclass(repr=False, eq=False)
 class Table(Number):
-    """A part whose answer is a vector or a small table of numbers. The prompt says what order they go in."""
+    """A part whose answer is a vector or a small table of numbers. The prompt says what order they go in.
+
+    A wrong one earns whole marks in proportion to its right entries, among those that are not 0 or 1.
+    """
 
     kind = "table"
+
+    def credit(self, read: Any, verdict: Verdict) -> Verdict:
+        entries, expected = [entry.value for row in read for entry in row], np.ravel(self.answer).tolist()
+        if len(entries) != len(expected):
+            return verdict
+        pairs = [(a, b) for a, b in zip(entries, expected, strict=True) if b not in (0, 1)]  # those could be guessed
+        return self.by_entries(verdict, [abs(a - b) <= self.rule.allowed(b) for a, b in pairs])
 
     def instruction(self) -> str:
         *rows, columns = np.shape(self.answer)

@@ -15,10 +15,18 @@ from clinedu.exercises.scope import Scope
 
 
 class Mistake(NamedTuple):
-    """A wrong answer that students really give, and Markdown that points at the slip."""
+    """A wrong answer that students really give, Markdown that points at the slip, and any `marks` that it earns."""
 
     answer: Any
     feedback: str
+    marks: float = 0
+
+
+class Root(NamedTuple):
+    """What a formula's `follow` returns if its answer is whatever value of `unknown` makes an `expression` zero."""
+
+    expression: Any
+    unknown: Any
 
 
 class Independent:
@@ -49,7 +57,7 @@ class Part:
         From a nudge to the method.
     follow
         For follow-through: this part's answer as a function of earlier answers, whose labels name its
-        parameters (with _ for -).
+        parameters (with _ for -). Without it, the plainer ways of building on an earlier answer are found unaided.
     """
 
     _documented: ClassVar = ("check", "typed", "worked")  # the other methods serve marking, and may change
@@ -96,17 +104,40 @@ class Part:
         def judge() -> Verdict:
             read = self.reader.read(answer)
             verdict = self.judge(read, self.answer)
-            if verdict.status == "wrong":
-                for mistake in self.mistakes:
-                    if self.matches(read, mistake.answer):
-                        return replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake")
-            return verdict
+            if verdict.status != "wrong":
+                return verdict
+            if mistake := next((m for m in self.mistakes if self.matches(read, m.answer)), None):
+                named = replace(verdict, finding="", advice=prose(mistake.feedback), cause="named mistake", credit=0)
+                verdict = replace(named, credit=max(verdict.credit, min(mistake.marks, self.most_credit)))
+            return self.credit(read, verdict)
 
         return guarded(judge)
 
     def judge(self, read: Any, reference: Any) -> Verdict:
         """The verdict on what was read, were `reference` the answer."""
         raise NotImplementedError
+
+    def credit(self, read: Any, verdict: Verdict) -> Verdict:
+        """The verdict on a wrong answer, with any marks for what is right in it."""
+        return verdict
+
+    @property
+    def most_credit(self) -> float:
+        """The most that a wrong answer can earn."""
+        return self.marks - (1 if self.marks > 1 else self.marks / 2)
+
+    def by_entries(self, verdict: Verdict, are_right: Sequence[bool]) -> Verdict:
+        """The verdict on a wrong table or matrix, with whole marks in proportion to the entries that are right."""
+        credit = min(self.marks * sum(are_right) // max(len(are_right), 1), self.most_credit)
+        return replace(verdict, credit=max(verdict.credit, credit))
+
+    def value(self, answer: Any) -> Any:
+        """What an answer comes to, for follow-through that is found unaided."""
+        return self.carried(answer)
+
+    def roundings(self, answer: Any) -> list[Any]:
+        """What `carried` would give at the ends of the range that rounds to this answer."""
+        return []
 
     def trivialises(self, answer: Any) -> bool:
         """Whether a wrong answer leaves later parts nothing to work out, as a lone symbol does."""
@@ -120,8 +151,11 @@ class Part:
         """An answer as a later part's `follow` receives it."""
         return self.reader.read(answer)
 
-    def follows_through(self, read: Any, reference: Any) -> bool:
-        """Whether what was read earns the marks, given the `reference` that earlier answers lead to."""
+    def follows_through(self, read: Any, reference: Any, nearby: Sequence[Any] = ()) -> bool:
+        """Whether what was read earns the marks, given the `reference` that earlier answers lead to.
+
+        `nearby` is what they lead to from the ends of the ranges that round to them, in pairs.
+        """
         return self.matches(read, reference)
 
     @property

@@ -1,12 +1,14 @@
 """A question: a statement, the meaning of its symbols, and its parts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from clinedu.checker.reading import authoring
 from clinedu.checker.reading.notation import Notation
 from clinedu.checker.trees import typesetting
 from clinedu.errors import InputError, listing, require_choice
+from clinedu.exercises import following
 from clinedu.exercises.formula_parts import Symbolic
 from clinedu.exercises.part import Part, prose
 from clinedu.exercises.scope import Scope
@@ -70,6 +72,7 @@ class Question:
         scope.model = prose(getattr(model, "text", model) or "")
         self.values: dict[str, Any] = {}
         self.parts: dict[str, Part] = {}
+        self._routes: dict[str, list[following.Route]] = {}
         for part in parts:
             if part.label in self.parts:
                 raise InputError(f"Two parts have the label {part.label}.")
@@ -92,6 +95,22 @@ class Question:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.parts)
+
+    def routes(self, label: str) -> list[following.Route]:
+        """The ways in which a part's answer is built on earlier ones."""
+        if label not in self._routes:
+            self._routes[label] = list(following.routes(self[label], self._before(label)))
+        return self._routes[label]
+
+    def depends_on(self, label: str) -> list[str]:
+        """The earlier parts that a part may use, directly or through others, in order."""
+        direct = {need for route in self.routes(label) for need in route.needs}
+        direct |= set(following.referred_to(self[label], self._before(label)))
+        every = direct.union(*map(self.depends_on, direct))
+        return [other for other in self.parts if other in every]
+
+    def _before(self, label: str) -> list[Part]:
+        return list(takewhile(lambda part: part.label != label, self.parts.values()))
 
     @property
     def marks(self) -> float:

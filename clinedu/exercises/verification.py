@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from clinedu.exercises import catalogue
 from clinedu.exercises.attempt import Attempt
 from clinedu.exercises.formula_parts import Working
 from clinedu.exercises.model_parts import Claim
+from clinedu.exercises.following import referred_to
 from clinedu.exercises.other_parts import Choice, Function, Written
 from clinedu.exercises.part import Part, prose
 from clinedu.exercises.question import Question
+from clinedu.exercises.working_parts import ShowThat, Working
 
 SEEDS = 20
 
@@ -28,7 +31,8 @@ def verify(question: str | Path | catalogue.Source | Question, *, seeds: int = S
 
     For each seed and part: the model answer earns full marks, as an object and as typed text; each named
     mistake gets its own feedback; a blank earns nothing; follow-through from the model answers leads to
-    the model answer; the answer agrees with its independent check; and its text typesets.
+    the model answer; a part that points to an earlier one can carry a wrong answer from it; the answer agrees
+    with its independent check; and its text typesets.
 
     >>> verify("cambridge-2010-37-5")
     []
@@ -101,6 +105,17 @@ def _as_typed(part: Part, answer: Any) -> Any:
     return part.defined_by(part.typed(answer), {}) if isinstance(part, Function) else part.typed(answer)
 
 
+def _credit(part: Part) -> Iterator[str]:
+    milestones = getattr(part, "milestones", ())
+    if any(mistake.marks > part.most_credit for mistake in part.mistakes):
+        yield f"a mistake can earn at most {part.most_credit:g} of its marks."
+    if sum(milestone.marks for milestone in milestones) > part.marks:
+        yield "its milestones are worth more than it is."
+    bare = part.check([part.start, part.answer[-1]]) if isinstance(part, ShowThat) else None
+    if bare is not None and (bare.status != "wrong" or bare.credit):
+        yield "the start and the result alone earn marks. A milestone must be a stage between them."
+
+
 def _marking(question: Question, part: Part) -> Iterator[str]:
     for answer in (part.answer, _as_typed(part, part.answer)):
         if not (mark := Attempt(question).answer(part.label, answer)):
@@ -114,6 +129,17 @@ def _marking(question: Question, part: Part) -> Iterator[str]:
         verdict = part.check(mistake.answer if isinstance(part, Function) else part.typed(mistake.answer))
         if verdict.status != "wrong" or verdict.advice != prose(mistake.feedback):
             yield f"mistake {number} does not get its own feedback. It is marked {verdict.status}: {verdict.message}"
+    yield from _credit(part)
+    before = list(takewhile(lambda other: other is not part, question.parts.values()))
+    if part.kind not in ("choice", "function") and not isinstance(part, ShowThat):
+        carried = {
+            need
+            for route in question.routes(part.label)
+            for need in (*route.needs, *(d for n in route.needs for d in question.depends_on(n)))
+        }
+        for label in referred_to(part, before):
+            if label not in carried and not isinstance(question[label], ShowThat):
+                yield f"it uses part {label}, and cannot carry a wrong answer from there. Give it a `follow`."
     if part.follow:
         earlier = (question[label] for label in part.needs)
         led_to = part.follow(*(other.carried(other.answer) for other in earlier))

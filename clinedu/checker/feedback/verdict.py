@@ -16,6 +16,8 @@ LOOKS = {
     "undecided": ("…", "Not decided", "#888888"),
     "given": ("•", "Taken as given", "#0072B2"),
     # These describe a part of a question, and never come from the checker.
+    "partial": ("◐", "Partly right", "#E69F00"),
+    "follow-through": ("↳", "Right, from your earlier answer", "#CC79A7"),
     "read": ("•", "Readable, and not yet marked", "#0072B2"),
     "blank": ("•", "Not answered", "#888888"),
     "written": ("✎", "Recorded", "#0072B2"),
@@ -69,6 +71,10 @@ class Verdict:
         The part of `message` that the question's author wrote, in Markdown.
     first_wrong_line
         For lines of working, the first that does not follow, counted from 1.
+    lines
+        For lines of working, each line's number and status, as far as the first that does not follow.
+    credit
+        For a wrong answer to a part of a question, the marks that it earns even so.
     """
 
     status: str
@@ -79,6 +85,8 @@ class Verdict:
     cause: str | None = None
     advice: str = ""
     first_wrong_line: int | None = None
+    lines: tuple[tuple[int, str], ...] = ()
+    credit: float = 0
 
     def __bool__(self) -> bool:
         return self.status == "right"
@@ -88,8 +96,12 @@ class Verdict:
         """The feedback, in words."""
         return f"{self.advice} {self.finding}".strip()
 
+    @property
+    def _look(self) -> tuple[str, str, str]:
+        return LOOKS["partial" if self.credit else self.cause if self.cause == "follow-through" else self.status]
+
     def __repr__(self) -> str:
-        mark, heading, _ = LOOKS[self.status]
+        mark, heading, _ = self._look
         read = f"\nRead as: {self.read_as}" if self.read_as else ""
         return printable(f"{mark} {heading}. {self.message}".rstrip() + read)
 
@@ -97,7 +109,7 @@ class Verdict:
         """The verdict as HTML. Mathematics is left for Jupyter to typeset, or made MathML if `offline`."""
         from clinedu.documents.markup import maths, rendered
 
-        mark, heading, colour = LOOKS[self.status]
+        mark, heading, colour = self._look
         read = maths(self.latex, offline=offline) if self.latex else as_text(self.read_as)
         return panel(
             colour,

@@ -92,7 +92,7 @@ class Marker:
 
     def take(self, line: Line) -> Iterator[Verdict]:
         """A verdict on each of the line's claims: "right", "given", "wrong" or "undecided"."""
-        sides, signs = [self._meaning(side) for side in line.sides], line.signs
+        sides, signs = [self.meaning(side) for side in line.sides], line.signs
         follows_on = line.continues or (len(sides) == 1 and not self.unknown)
         if len(sides) == 1 and not line.continues and self.unknown:
             sides = [sides[0], ZERO] if self._holds_unknown(sides[0]) else [sym(self.unknown), sides[0]]
@@ -143,7 +143,7 @@ class Marker:
         elif any(map(self._holds_unknown, sides)) and len(set(line.spelt)) == len(line.spelt):
             self.steps[frozenset(line.spelt)] = sides[-1]
 
-    def _meaning(self, node: Node) -> Node:
+    def meaning(self, node: Node) -> Node:
         """The tree with the unknown for its estimates, derivatives for its primes, and values for its labels."""
         estimates = estimates_of(self.unknown) if self.unknown else []
 
