@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sympy import sympify
-
-from clinedu.checker.trees.from_sympy import Placeholder, from_sympy
+from clinedu.checker.reading import answers
+from clinedu.checker.reading.notation import Notation
+from clinedu.checker.trees.from_sympy import Placeholder
 from clinedu.checker.trees.setting import Setting, name_of_key
-from clinedu.checker.trees.tree import Node, derivative, substituted
+from clinedu.checker.trees.tree import Node, derivative, replaced, substituted
 from clinedu.checker.values.point import value_at
+
+
+def _tree(expression: Any) -> Node:
+    return answers.read(expression, Notation(), authored=True).node
 
 
 class Carried(Placeholder):
@@ -25,9 +29,12 @@ class Carried(Placeholder):
         return symbol
 
     def where(self, values: Mapping[Any, Any]) -> "Carried":
-        """The answer with expressions in place of some of its names."""
-        nodes = {name_of_key(name): from_sympy(sympify(value)) for name, value in values.items()}
-        return self.of(substituted(self.tree, nodes), self.setting)
+        """The answer with expressions in place of some of its names, or of values such as f(t)."""
+        nodes = {_tree(old): _tree(new) for old, new in values.items()}
+        names = {old.text: new for old, new in nodes.items() if old.op == "sym"}
+        return self.of(
+            substituted(replaced(self.tree, {old: new for old, new in nodes.items() if old.args}), names), self.setting
+        )
 
     def slope(self, name: Any) -> "Carried":
         """Its derivative with respect to a name."""

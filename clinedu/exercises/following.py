@@ -83,7 +83,11 @@ def _between_formulas(part: Formula | Working, earlier: list[Symbolic]) -> Itera
             if finder.same(built, tree.replaced(slope, {_OWN: piece})):
                 yield Route((other.label,), lambda own, slope=slope: tree.replaced(slope, {_OWN: own}))
                 break
-        for unknown in sorted(tree.free_names(piece) - tree.free_names(built)) if tree.free_names(built) <= tree.free_names(piece) else ():
+        for unknown in (
+            sorted(tree.free_names(piece) - tree.free_names(built))
+            if tree.free_names(built) <= tree.free_names(piece)
+            else ()
+        ):
             for equation in (_OWN, tree.derivative(_OWN, unknown)):
 
                 def lead(own: Node, equation: Node = equation, unknown: str = unknown) -> Root:

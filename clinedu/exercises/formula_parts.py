@@ -201,7 +201,7 @@ class Formula(Symbolic):
     names: Sequence[str] = ()
 
     def expressions(self) -> list[Any]:
-        return [self.answer]
+        return [self.answer, *(way for milestone in self.milestones for way in milestone.ways)]
 
     @cached_property
     def model(self) -> Node:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from clinedu.checker.feedback.verdict import Verdict
 from clinedu.checker.judging.pieces import Finder, factor_groups, signed_terms, term_groups
 from clinedu.checker.trees import tree
-from clinedu.checker.trees.tree import ZERO, Node
+from clinedu.checker.trees.tree import Node
 from clinedu.errors import listing
 
 _UNDONE = ("int", "anti", "diff", "lim", "sum", "prod", "stat")

@@ -40,7 +40,7 @@ class Working(Symbolic):
     unknown: Any = None
 
     def expressions(self) -> list[Any]:
-        lines = [self.start, *self.answer]
+        lines = [self.start, *self.answer, *(way for milestone in self.milestones for way in milestone.ways)]
         return [side for line in lines for side in (line.args if getattr(line, "is_Equality", False) else [line])]
 
     @property

@@ -7,7 +7,7 @@ from clinedu.checker.feedback.verdict import printable
 MARKS = {
     "right": ("✓", "confirmed", "#009E73"),
     "wrong": ("✗", "wrong", "#D55E00"),
-    "carried": ("↳", "follows from a slip", "#CC79A7"),
+    "carried": ("↳", "carried from a slip", "#CC79A7"),
     "given": ("•", "taken as given", "#0072B2"),
     "undecided": ("?", "not checked", "#888888"),
     "unreadable": ("?", "not checked", "#888888"),

@@ -183,6 +183,15 @@ class Context:
             name for side in sides for part in tree.walk(side) if part.op == "stat" for name in tree.free_names(part)
         }
         random = {base_of(name) for name in inside if base_of(name) in self.random}
+        alone = {
+            a.text
+            for side in sides
+            for part in tree.walk(side)
+            if part.op == "stat"
+            for a in part.args
+            if a.op == "sym"
+        }
+        random |= {base_of(name) for name in alone if base_of(name) in tuple("UVWXYZ")}
         random = random or {base_of(name) for name in inside if base_of(name) in tuple("XYZ")}
         if inside and not random:
             raise tree.LimitReached("it is not clear which names are random")

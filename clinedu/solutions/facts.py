@@ -107,6 +107,11 @@ class Facts:
         names = set(functions)
         self.by_key = {key: [f for f in known if f.left.text not in names] for key, known in self.by_key.items()}
 
+    def retract(self, left: Node, right: Node) -> None:
+        """Drop a fact that belonged to one case, now that its opposite is supposed."""
+        if is_nameable(left):
+            self.by_key[key_of(left)] = [f for f in self.by_key.get(key_of(left), []) if f[:2] != (left, right)]
+
     def explain(self, node: Node) -> bool:
         """Whether anything is known of a node, or of the function whose derivative it is."""
         return any(self.about(node)) or (node.op == "diff" and self.explain(node.args[0]))

@@ -50,6 +50,7 @@ class Way(NamedTuple):
     independent: bool = False
     conditions: bool = True
     skip: tuple[Fact, ...] = ()
+    stated_first: bool = False  # whether a moment that the text gives is used before the law
 
 
 class Links:
@@ -68,7 +69,7 @@ class Links:
         facts, found = self.context.facts, []
         for k, side in enumerate(sides):
             if way.rewrites and way.wanted:
-                side = facts.expanded(side, lambda node: node.op != "stat" and way.wanted(node), used)  # type: ignore[misc]
+                side = facts.expanded(side, lambda node: way.stated_first or node.op != "stat", used)
                 side = self.context.usual(side)
             for rewrite in way.rewrites if way.only in (None, k) else ():
                 side = rewrite(side)
@@ -120,6 +121,7 @@ class Links:
             )
         if "stat" in ops and context.laws:
             yield ways[3]._replace(rewrites=(rewrites.by_law(context.laws),), by_law=True)
+            yield ways[3]._replace(rewrites=(rewrites.by_law(context.laws),), stated_first=True)
         if "prod" in ops:
             yield from (
                 way._replace(rewrites=(rewrites.short_products,), only=k)

@@ -248,6 +248,8 @@ class Reader:
                     else tree.relation(sign.kind, old.node, new.node)
                 )
                 supposed.append(claim)
+                if sign.kind == "!=":
+                    self.context.facts.retract(old.node, new.node)
                 finding = GIVEN if is_supposed else self._inequality(claim)
             if sign.kind not in ("=", ":="):
                 chain.sides = [chain.sides[0]] if sign.kind == "∝" else []
@@ -338,6 +340,11 @@ class Reader:
         if finding := self._confirms(left, left, right):
             chain.tainted = finding.tainted
             return finding
+        values = [fact for fact, value in self.context.facts.about(left) if not tree.used_names(value)]
+        if left.op == "sym" and values and not tree.used_names(right):  # another case, as I = 2 is after I = 1
+            for fact in values:
+                self.context.facts.retract(fact.left, fact.right)
+            return GIVEN
         if finding := self.solving.take(left, right, cue):
             chain.tainted = finding.tainted or finding.status == "wrong"
             return finding

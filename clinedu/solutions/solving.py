@@ -131,7 +131,9 @@ class Solving:
         if alone and tainted and self._is_root(new, old, unknown, setting):  # a slip can put it out of range
             return Finding("right", "It solves the equation before it.", tainted)
         names = [{base_of(name) for name in tree.used_names(side)} | {"n"} for side in (new, old)]
-        is_clear = names[0] <= names[1] and not names[1] & self.context.murky and not tree.holds(old, "call")
+        is_clear = (
+            names[0] <= names[1] and not names[1] & (self.context.murky - {unknown}) and not tree.holds(old, "call")
+        )
         if found.counterexample is None or not (accuses and is_clear) or len(hatted) > 1:
             is_definition = alone and not hatted and not is_clear
             return (

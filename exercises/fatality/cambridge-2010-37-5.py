@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import integrate, optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written, tex
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, ShowThat, Written, tex
 from clinedu.fatality import formulas as f
 from clinedu.fatality.formulas import F_1, S_1, S_2, c, f_1, f_2, i, m, mu, n, s, sigma, t, theta, total, w, z, z_1, z_2
 from clinedu.symbolic import Phi, Phibar, phi, psi
@@ -120,12 +120,20 @@ def question():
                 aliases={"c_i": "c"},
                 hints=["All you know is that $T > c$.", "Split that event according to the outcome, and add."],
                 mistakes=[
-                    Mistake(S_1(c) * S_2(c), "The patient has one outcome or the other, so add the two cases."),
-                    Mistake(S_1(c) + S_2(c), "Weight each outcome by its probability."),
-                    Mistake(1 - f.censored, "That is the chance of having *left* hospital by time $c$."),
                     Mistake(
-                        theta * f_1(c) + (1 - theta) * f_2(c), "Nothing happened *at* $c$, so no density is needed."
+                        S_1(c) * S_2(c), "The patient has one outcome or the other, so add the two cases.", marks=1
                     ),
+                    Mistake(S_1(c) + S_2(c), "Weight each outcome by its probability.", marks=1),
+                    Mistake(1 - f.censored, "That is the chance of having *left* hospital by time $c$.", marks=1),
+                    Mistake(
+                        theta * f_1(c) + (1 - theta) * f_2(c),
+                        "Nothing happened *at* $c$, so no density is needed.",
+                        marks=1,
+                    ),
+                ],
+                milestones=[
+                    Milestone(theta * S_1(c), "the term for those who will die"),
+                    Milestone((1 - theta) * S_2(c), "the term for those who will recover"),
                 ],
                 solution=r"""
                 By the law of total probability, $P(T > c) = \sum_j P(I = j)\, P(T > c \mid I = j)$. One mark is for
@@ -153,6 +161,11 @@ def question():
                         r"The normal density's constant depends on $\sigma_1$, so it cannot be dropped.",
                     ),
                 ],
+                milestones=[
+                    Milestone(sp.log(theta), "the term for the outcome"),
+                    Milestone(f.complete_loglik - sp.log(theta), "the log of the normal density"),
+                ],
+                follow=lambda death: sp.log(death.where({f_1(t): phi((f.y - f.mu_1) / f.sigma_1) / f.sigma_1})),
                 solution=r"""
                 It is $\log\theta$ (one mark) plus the log of a normal density (one mark). The Jacobian from $Y$ to $T$
                 and the $\sqrt{2\pi}$ hold no parameter. The whole of $\ell_c$ adds such terms over patients, with
@@ -178,12 +191,16 @@ def question():
                 hints=["Use Bayes' rule, with the evidence $T > c$.", "The denominator is your answer to (censored)."],
                 mistakes=[
                     Mistake(theta, "That is the chance on admission. Having stayed until $c$ is evidence."),
-                    Mistake(f.weight.replace(Phibar, Phi), "The patient's time lies *above* $c$. Check the tail."),
                     Mistake(
-                        f.weight.replace(Phibar, phi), "No time was observed, so use probabilities, not densities."
+                        f.weight.replace(Phibar, Phi), "The patient's time lies *above* $c$. Check the tail.", marks=1
                     ),
-                    Mistake(theta * Phibar(z_1), "That is the joint probability. Now condition on $T > c$."),
-                    Mistake(Phibar(z_1) / (Phibar(z_1) + Phibar(z_2)), "The prior probabilities are missing."),
+                    Mistake(
+                        f.weight.replace(Phibar, phi),
+                        "No time was observed, so use probabilities, not densities.",
+                        marks=1,
+                    ),
+                    Mistake(theta * Phibar(z_1), "That is the joint probability. Now condition on $T > c$.", marks=1),
+                    Mistake(Phibar(z_1) / (Phibar(z_1) + Phibar(z_2)), "The prior probabilities are missing.", marks=1),
                 ],
                 solution=r"""
                 Here $S_j(c) = P(Y > \log c \mid I = j) = \bar\Phi(z_j)$ (one mark). Bayes' rule divides the chance of
@@ -206,16 +223,43 @@ def question():
                     r"$u\,\phi(u)$ is minus the derivative of $\phi$.",
                 ],
                 mistakes=[
-                    Mistake(mu - sigma * psi(z), "Cutting off the lower tail must *raise* the mean."),
-                    Mistake(mu + sigma * phi(z), "Divide by the probability of the event that you condition on."),
-                    Mistake(mu + sigma * phi(z) / Phi(z), "The event is $U > z$. Check which tail you divide by."),
-                    Mistake(mu + sigma**2 * psi(z), r"Check the units: $Y - \mu$ scales with the standard deviation."),
+                    Mistake(mu - sigma * psi(z), "Cutting off the lower tail must *raise* the mean.", marks=1),
+                    Mistake(
+                        mu + sigma * phi(z), "Divide by the probability of the event that you condition on.", marks=1
+                    ),
+                    Mistake(
+                        mu + sigma * phi(z) / Phi(z), "The event is $U > z$. Check which tail you divide by.", marks=1
+                    ),
+                    Mistake(
+                        mu + sigma**2 * psi(z),
+                        r"Check the units: $Y - \mu$ scales with the standard deviation.",
+                        marks=1,
+                    ),
                 ],
                 solution=r"""
                 With $Y = \mu + \sigma U$, we have $\int_z^\infty u\,\phi(u)\,du = \phi(z)$ (one mark). Dividing by
                 $\bar\Phi(z)$ gives $E[U \mid U > z] = \psi(z)$, which we stretch and shift (one mark).
                 """,
                 verify=Independent(lambda: tail_mean(lambda y: y), ONE_CLASS),
+            ),
+            ShowThat(
+                "by-parts",
+                r"Show that $\int_z^\infty u^2\phi(u)\,du = z\,\phi(z) + \bar\Phi(z)$.",
+                start="int_z^oo u^2 phi(u) du",
+                answer=["-int_z^oo u phi'(u) du", "z phi(z) + int_z^oo phi(u) du", "z phi(z) + Phibar(z)"],
+                marks=2,
+                milestones=[
+                    Milestone(
+                        ["z phi(z) + int_z^oo phi(u) du", "int_z^oo (phi''(u) + phi(u)) du"],
+                        "an integral that can be done at sight",
+                    )
+                ],
+                hints=[r"Split the integrand as $u \cdot u\,\phi(u)$."],
+                solution=r"""
+                Since $\phi'(u) = -u\,\phi(u)$, integrating by parts gives $z\,\phi(z) + \int_z^\infty \phi(u)\,du$ (one mark).
+                The last integral is the upper tail (one mark).
+                """,
+                verify=Independent(lambda: stats.norm.expect(lambda u: u**2, lb=0.6), {"z": 0.6}),
             ),
             Formula(
                 "variance",
@@ -227,9 +271,19 @@ def question():
                 hints=[r"Find $E[U^2 \mid U > z]$ first.", r"Integrate $u \cdot u\,\phi(u)$ by parts."],
                 mistakes=[
                     Mistake(sigma**2, "Truncation changes the spread as well as the mean."),
-                    Mistake(sigma**2 * (1 + z * psi(z)), r"That is $E[(Y - \mu)^2]$, but $\mu$ is no longer the mean."),
-                    Mistake(f.truncated_variance / sigma, "A variance scales with the *square* of the stretch."),
-                    Mistake(f.truncated_variance.subs(psi(z) - z, psi(z) + z), "Check the sign of the boundary term."),
+                    Mistake(
+                        sigma**2 * (1 + z * psi(z)),
+                        r"That is $E[(Y - \mu)^2]$, but $\mu$ is no longer the mean.",
+                        marks=1,
+                    ),
+                    Mistake(
+                        f.truncated_variance / sigma, "A variance scales with the *square* of the stretch.", marks=1
+                    ),
+                    Mistake(
+                        f.truncated_variance.subs(psi(z) - z, psi(z) + z),
+                        "Check the sign of the boundary term.",
+                        marks=1,
+                    ),
                 ],
                 solution=r"""
                 By parts, $\int_z^\infty u^2\phi(u)\,du = z\,\phi(z) + \bar\Phi(z)$, so $E[U^2 \mid U > z] = 1 + z\,\psi(z)$
@@ -251,6 +305,39 @@ def question():
                 earns the mark.
                 """,
                 verify=Independent(lambda: tail_mean(lambda y: y**2), ONE_CLASS),
+            ),
+            ShowThat(
+                "tail-score",
+                r"""
+                As a check on an E-step, its expected score must be the score of what was observed. For a patient whose
+                outcome is known but whose time is censored, show that the derivative of $\log\bar\Phi(z)$ with respect to
+                $\sigma$ is $z\,\psi(z)/\sigma$.
+                """,
+                start="diff(log(Phibar((log(c) - mu)/sigma)), sigma)",
+                answer=["phi(z) (log(c) - mu)/(sigma^2 Phibar(z))", "z psi(z)/sigma"],
+                marks=2,
+                aliases=ANY_CLASS,
+                milestones=[
+                    Milestone(
+                        [
+                            "phi(z) z/(sigma Phibar(z))",
+                            "phi(z) (log(c) - mu)/(sigma^2 Phibar(z))",
+                            "psi(z) (log(c) - mu)/sigma^2",
+                            "phi(z) z/(sigma (1 - Phi(z)))",
+                            "-psi(z) diff((log(c) - mu)/sigma, sigma)",
+                            "-(phi(z)/Phibar(z)) diff((log(c) - mu)/sigma, sigma)",
+                        ],
+                        "the chain rule",
+                    )
+                ],
+                hints=[r"$z$ depends on $\sigma$, and $\bar\Phi' = -\phi$."],
+                solution=r"""
+                The chain rule gives $-\phi(z)/\bar\Phi(z)$ times $\partial z/\partial\sigma$ (one mark), which is $-z/\sigma$
+                (one mark).
+                """,
+                verify=Independent(
+                    lambda: np.diff(stats.norm(2.2, [0.7 - 1e-6, 0.7 + 1e-6]).logsf(np.log(14)))[0] / 2e-6, ONE_CLASS
+                ),
             ),
             Formula(
                 "theta-update",
@@ -311,6 +398,7 @@ def question():
                     Mistake(
                         total(w[i] * m[i] ** 2) / total(w[i]) - f.mu_update**2,
                         "That fills in each missing time with its mean, and forgets how uncertain it is. You need $s_i$.",
+                        marks=1,
                     ),
                     Mistake(
                         total(w[i] * s[i]) / total(w[i]), "That is a second moment about zero, not about the mean."

@@ -79,6 +79,7 @@ def question(doubling, mean, crude):
                 marks=2,
                 hints=["A death that takes $t$ days has been seen with probability $e^{-rt}$."],
                 mistakes=[Mistake(m, "Slow deaths are less likely to have happened yet.")],
+                follow=lambda share: -share.slope(r) / share,
                 solution=r"The density of the observed times is proportional to $t^{k-1}e^{-(k/m + r)t}$, which is gamma with the same shape and a higher rate.",
                 verify=Independent(mean_seen, POINT),
             ),
@@ -89,6 +90,9 @@ def question(doubling, mean, crude):
                 marks=2,
                 hints=["Set your last answer equal to 9, and solve."],
                 mistakes=[Mistake(9 / (1 + 3 * growth), "The true mean is longer than the observed one.")],
+                follow=lambda observed_mean: optimize.brentq(
+                    lambda x: observed_mean.at(r=growth, m=x, k=3) - 9, 1, 500
+                ),
                 solution=r"The rates satisfy $k/9 = k/m + r$.",
                 verify=Independent(
                     lambda: optimize.brentq(lambda x: mean_seen(growth, x, 3) - 9, 9, 20, xtol=1e-6), rtol=1e-5

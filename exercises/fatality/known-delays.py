@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Root, Written
 from clinedu.fatality.formulas import n, theta
 
 VERSION = 1
@@ -90,6 +90,7 @@ def question(fatality, dead, home):
                 names=["theta"],
                 hints=["What happens to the last term of the log-likelihood?"],
                 mistakes=[Mistake(d_1 / (n * a), "That is unbiased, but it ignores the discharges.")],
+                follow=lambda loglik: Root(loglik.where({b: a}).slope(theta), theta),
                 solution=r"The last term is then free of $\theta$, and the other two are binomial.",
                 verify=Independent(
                     lambda: (

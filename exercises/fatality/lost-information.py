@@ -98,6 +98,7 @@ def question(ended, first, ratio):
                 answer=needed,
                 hints=["Take logs, and round up."],
                 mistakes=[Mistake(needed - 1, "Round up: that many steps fall just short.")],
+                follow=lambda rate: np.ceil(np.log(0.001) / np.log(rate.at(n=100, d=ended))),
                 solution=rf"We need ${1 - ended / 100:.2f}^k \le 0.001$, so $k \ge {np.log(0.001) / np.log(1 - ended / 100):.2f}$.",
                 verify=Independent(iterations),
             ),

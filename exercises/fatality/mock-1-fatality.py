@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import integrate, optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, Written
 from clinedu.fatality.formulas import i, n, rate_1, rate_2, t
 
 VERSION = 1
@@ -63,7 +63,8 @@ def question(deaths, discharges, waiting):
                 marks=2,
                 names=["S", "S(t)", "P(T > t)"],
                 hints=["Integrate the total hazard."],
-                mistakes=[Mistake(sp.exp(-rate_1 * t**k), "A discharge ends the stay too.")],
+                mistakes=[Mistake(sp.exp(-rate_1 * t**k), "A discharge ends the stay too.", marks=1)],
+                milestones=[Milestone(total * t**k, "the cumulative hazard")],
                 solution=r"The cumulative hazard of leaving is $(\lambda_1 + \lambda_2)t^k$ (one mark), and $S = e^{-H}$ (one mark).",
                 verify=Independent(lambda: clock(0.02, 1.4).sf(6) * clock(0.05, 1.4).sf(6), POINT),
             ),
@@ -75,6 +76,10 @@ def question(deaths, discharges, waiting):
                 names=["C_1", "F_1", "C_1(t)"],
                 hints=["Integrate $S(u)\\,h_1(u)$.", "Substitute $v = u^k$."],
                 mistakes=[Mistake(1 - sp.exp(-rate_1 * t**k), "That treats discharge as censoring.")],
+                milestones=[
+                    Milestone(1 - sp.exp(-total * t**k), "the chance of having left"),
+                    Milestone(rate_1 / total, "the share of deaths"),
+                ],
                 solution=r"It is $\int_0^t S(u)\,h_1(u)\,du$ (one mark). With $v = u^k$ this is $\lambda_1\int_0^{t^k} e^{-(\lambda_1 + \lambda_2)v}\,dv$ (one mark), which is elementary (one mark).",
                 verify=Independent(
                     lambda: integrate.quad(lambda u: clock(0.02, 1.4).pdf(u) * clock(0.05, 1.4).sf(u), 0, 6)[0], POINT
@@ -93,7 +98,12 @@ def question(deaths, discharges, waiting):
                     Mistake(
                         events - (d_1 + d_2) * sp.log(k) - total * exposure,
                         "The factor $k$ in the hazard is a parameter, and cannot be dropped.",
+                        marks=3,
                     )
+                ],
+                milestones=[
+                    Milestone(events, "the log hazards", marks=2),
+                    Milestone(-total * exposure, "the cumulative hazards", marks=2),
                 ],
                 solution=r"""
                 A censored patient contributes $S(x_i)$ (one mark), and one with outcome $j$ contributes $h_j(x_i)\,S(x_i)$ (one mark). The log hazards add to
@@ -108,7 +118,7 @@ def question(deaths, discharges, waiting):
                 marks=2,
                 names=["lambda_1"],
                 hints=[r"Only two terms hold $\lambda_1$."],
-                mistakes=[Mistake(d_1 / sp.Sum(x[i], (i, 1, n)), "That is right only for $k = 1$.")],
+                mistakes=[Mistake(d_1 / sp.Sum(x[i], (i, 1, n)), "That is right only for $k = 1$.", marks=1)],
                 solution=r"The score is $d_1/\lambda_1 - \sum_i x_i^k$ (one mark). It falls through zero once (one mark).",
                 verify=Independent(best_rate, POINT, rtol=1e-5),
             ),
@@ -125,6 +135,7 @@ def question(deaths, discharges, waiting):
                     Mistake(
                         error * np.sqrt(resolved / (resolved + waiting)),
                         r"In this model a censored stay carries no information about $\theta$.",
+                        marks=3,
                     )
                 ],
                 solution=rf"""

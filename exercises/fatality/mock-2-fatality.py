@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, ShowThat, Written
 from clinedu.fatality.formulas import c, rate, t
 
 VERSION = 1
@@ -50,6 +50,7 @@ def question(mean, deaths, cases):
                 names=["f", "f(t)"],
                 hints=["A death is registered only if it comes before $c$."],
                 mistakes=[Mistake(rate * sp.exp(-rate * t), "That does not integrate to one between 0 and $c$.")],
+                milestones=[Milestone(1 / (1 - late), "dividing by the chance of being registered")],
                 solution=r"Condition on $T \le c$ (one mark), which has probability $1 - e^{-\lambda c}$ (one mark).",
                 verify=Independent(lambda: stats.truncexpon.pdf(5, 0.12 * 14, scale=1 / 0.12), POINT),
             ),
@@ -63,8 +64,8 @@ def question(mean, deaths, cases):
                 marks=3,
                 hints=["Count the failures before the first success."],
                 mistakes=[
-                    Mistake(1 / (1 - late), "That counts the registered death too."),
-                    Mistake(late, "That is the chance that one draw is missed. There can be several."),
+                    Mistake(1 / (1 - late), "That counts the registered death too.", marks=2),
+                    Mistake(late, "That is the chance that one draw is missed. There can be several.", marks=1),
                 ],
                 solution=r"A draw is missed with probability $p = e^{-\lambda c}$ (one mark). The number missed is $j$ with probability $p^j(1 - p)$ (one mark), and has mean $p/(1 - p)$ (one mark).",
                 verify=Independent(lambda: stats.nbinom.mean(1, law(0.12).cdf(14)), POINT),
@@ -81,10 +82,11 @@ def question(mean, deaths, cases):
                     "How long does a missing draw last, on average?",
                 ],
                 mistakes=[
-                    Mistake((1 + unseen) / (m + unseen / rate), "A missing time is known to exceed $c$."),
+                    Mistake((1 + unseen) / (m + unseen / rate), "A missing time is known to exceed $c$.", marks=3),
                     Mistake(
                         1 / (m + unseen * (c + 1 / rate)),
                         "The missing draws are deaths, and belong in the numerator too.",
+                        marks=2,
                     ),
                 ],
                 solution=r"""
@@ -101,7 +103,7 @@ def question(mean, deaths, cases):
                 marks=2,
                 follow=lambda update: update.at(**{"lambda": 1 / mean, "c": 14, "m": mean}),
                 hints=["The start is $1/m$."],
-                mistakes=[Mistake(1 / mean, "That is the start. Take one step from it.")],
+                mistakes=[Mistake(1 / mean, "That is the start. Take one step from it.", marks=1)],
                 solution=rf"Start from $1/{mean}$ (one mark), at which $e^{{-\lambda c}} = {np.exp(-14 / mean):.4f}$, and use the update (one mark).",
                 verify=Independent(lambda: step(1 / mean, mean)),
             ),
@@ -114,7 +116,14 @@ def question(mean, deaths, cases):
                 answer=deaths / cases / (1 - np.exp(-14 * estimate)),
                 marks=3,
                 hints=["What is the chance that a patient is on the register?"],
-                mistakes=[Mistake(deaths / cases, "Some deaths are still to come.")],
+                mistakes=[
+                    Mistake(deaths / cases, "Some deaths are still to come."),
+                    Mistake(
+                        deaths / cases * (1 - np.exp(-14 * estimate)),
+                        "The register holds only a share of the deaths, so scale *up*.",
+                        marks=2,
+                    ),
+                ],
                 solution=rf"""
                 With case fatality $\theta$, a patient is registered with probability $\theta(1 - e^{{-14\lambda}})$ (one mark). The likelihood is a binomial term in this
                 probability times the register's own likelihood, so $\hat\lambda$ is unchanged (one mark). Equate the probability to ${deaths}/{cases}$ and solve (one mark).
@@ -129,6 +138,35 @@ def question(mean, deaths, cases):
                     ),
                     rtol=1e-5,
                 ),
+            ),
+            ShowThat(
+                "total",
+                r"""
+                At convergence the fitted mean of a registered time is $m$. Towards that mean, show that
+                $\int_0^c t\,\lambda e^{-\lambda t}\,dt = (1 - e^{-\lambda c})/\lambda - c\,e^{-\lambda c}$.
+                """,
+                start="int_0^c t lambda exp(-lambda t) dt",
+                answer=[
+                    "-c exp(-lambda c) + int_0^c exp(-lambda t) dt",
+                    "(1 - exp(-lambda c))/lambda - c exp(-lambda c)",
+                ],
+                marks=3,
+                milestones=[
+                    Milestone(
+                        [
+                            "-c exp(-lambda c) + int_0^c exp(-lambda t) dt",
+                            "-lambda diff((1 - exp(-lambda c))/lambda, lambda)",
+                        ],
+                        "removing the factor t",
+                        marks=2,
+                    )
+                ],
+                hints=["Integrate by parts, differentiating $t$."],
+                solution=r"""
+                By parts it is $-c\,e^{-\lambda c} + \int_0^c e^{-\lambda t}\,dt$ (two marks), and that integral is elementary
+                (one mark).
+                """,
+                verify=Independent(lambda: law(0.12).expect(lambda t: t, ub=14), POINT),
             ),
             Written(
                 "existence",

@@ -81,6 +81,7 @@ def question():
                 free_of=["lambda"],
                 hints=["Differentiate twice, change the sign, and then put in the estimate."],
                 mistakes=[Mistake(information / 2, "Both terms of the log-likelihood have a second derivative.")],
+                follow=lambda loglik, solve: -loglik.slope(rate).slope(rate).where({rate: solve}),
                 solution=rf"The information is ${tex(-right.diff(rate, 2))}$, and at the estimate its two terms are equal.",
                 verify=Independent(
                     lambda: -(weibull(best + 1e-4) - 2 * weibull(best) + weibull(best - 1e-4)) / 1e-8, DATA, rtol=1e-4

@@ -71,6 +71,10 @@ def question(estimate, error):
                     Mistake(terms, r"That is the variance of $\log S$."),
                     Mistake(S * terms, "The delta method squares the derivative."),
                 ],
+                follow=lambda hazard: (
+                    S**2
+                    * sp.Sum(hazard.where({d: events[i], n: at_risk[i]}) / (1 - events[i] / at_risk[i]) ** 2, (i, 1, m))
+                ),
                 solution=r"""
                 We have $\log S = \sum_i \log(1 - \hat p_i)$. Each term has variance about
                 $\operatorname{var}(\hat p_i)/(1 - \hat p_i)^2 = d_i/\{n_i(n_i - d_i)\}$, and these add. Exponentiating multiplies the

@@ -58,6 +58,7 @@ def question(x):
                 answer=4,
                 marks=2,
                 hints=["A patient with $t_i = 1$ contributes $\\max(1, u_i)$."],
+                follow=lambda marks: min((np.maximum(1 - u, 0) + marks * u).sum() for u in Y * (x - GRID[:, None])),
                 solution="Each of the four who were given up contributes at least 1. At the start they contribute exactly that, and the others nothing. The algorithm is stuck.",
                 verify=Independent(lambda: 8 * dual.step(x, Y, np.zeros((8, 8)), wrong, 1.0, 1.0).objective),
             ),

@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, Root, ShowThat, Written
 
 VERSION = 1
 a, b, c, p, x, n_0, n_1 = sp.symbols("a b c p x n_0 n_1", positive=True)
@@ -44,7 +44,11 @@ def question():
                 answer=risk,
                 marks=2,
                 hints=["There are two kinds of mistake, each weighted by its group's share."],
-                mistakes=[Mistake(1 - risk, "That is the probability of a right call.")],
+                mistakes=[Mistake(1 - risk, "That is the probability of a right call.", marks=1)],
+                milestones=[
+                    Milestone(p * (1 - sp.exp(-c / a)), "the improved who are missed"),
+                    Milestone((1 - p) * sp.exp(-c / b), "the others who are claimed"),
+                ],
                 solution="The improved are missed when $X < c$ (one mark), and the others are claimed when $X \\ge c$ (one mark).",
                 verify=Independent(lambda: error(5), POINT),
             ),
@@ -54,7 +58,13 @@ def question():
                 answer=log_odds,
                 marks=3,
                 hints=["Use Bayes' rule with the two densities."],
-                mistakes=[Mistake(log_odds - sp.log(b / a), "Each density has a factor of one over its mean.")],
+                mistakes=[
+                    Mistake(log_odds - sp.log(b / a), "Each density has a factor of one over its mean.", marks=2)
+                ],
+                milestones=[
+                    Milestone(sp.log(p / (1 - p)), "the prior odds"),
+                    Milestone(x * (1 / b - 1 / a), "the slope"),
+                ],
                 solution="The prior odds are $p/(1 - p)$ (one mark). Multiply by the ratio of the densities (one mark). The log is linear and increasing in $x$, so a logistic regression is exactly right (one mark).",
                 verify=Independent(
                     lambda: np.log(1.5 * stats.expon(scale=12).pdf(5) / stats.expon(scale=4).pdf(5)), POINT
@@ -67,7 +77,7 @@ def question():
                 names=["c"],
                 marks=3,
                 hints=["The slope of the risk has the sign of the log odds."],
-                mistakes=[Mistake(youden, "That ignores the share who improved.")],
+                mistakes=[Mistake(youden, "That ignores the share who improved.", marks=1)],
                 solution="The risk is stationary where the log odds vanish (one mark). They rise with $x$, so this is the minimum (one mark). Solve (one mark).",
                 verify=Independent(lambda: best(), POINT),
             ),
@@ -79,8 +89,13 @@ def question():
                 marks=2,
                 hints=["Look at a patient who gained nothing."],
                 mistakes=[
-                    Mistake(b / (a + b), "The improved have the *lower* density at zero, so they must be the majority.")
+                    Mistake(
+                        b / (a + b),
+                        "The improved have the *lower* density at zero, so they must be the majority.",
+                        marks=1,
+                    )
                 ],
+                follow=lambda odds: Root(odds.where({x: 0}), p),
                 solution="That happens when the log odds are not negative at $x = 0$ (one mark), so when $pb \\ge (1 - p)a$ (one mark).",
                 verify=Independent(
                     lambda: optimize.brentq(lambda p: error(1e-7, p=p) - error(0, p=p), 0.1, 0.99), POINT, rtol=1e-5
@@ -93,6 +108,8 @@ def question():
                 names=["k"],
                 marks=2,
                 hints=["Which value of $p$ weights the two error rates equally?"],
+                mistakes=[Mistake(-youden, "The densities cross at a positive gain. Check the sign.", marks=1)],
+                follow=lambda mcid: mcid.where({p: sp.Rational(1, 2)}),
                 solution="It minimises the risk with $p = 1/2$ (one mark), so it is where the two densities cross (one mark).",
                 verify=Independent(lambda: best(p=0.5), POINT),
             ),
@@ -103,12 +120,35 @@ def question():
                 define={"k": youden},
                 marks=5,
                 hints=["Use the delta method.", r"Differentiate $k(1/b - 1/a) = \log a - \log b$ implicitly."],
+                milestones=[
+                    Milestone((b * (a - sp.Symbol("k")) / (a - b)) ** 2 / n_1, "the term for the improved", marks=2),
+                    Milestone((a * (sp.Symbol("k") - b) / (a - b)) ** 2 / n_0, "the term for the others", marks=2),
+                ],
                 solution=r"""
                 The means are independent, with variances $a^2/n_1$ and $b^2/n_0$ (one mark). Implicit differentiation (one mark) gives
                 $\partial k/\partial a = b(a - k)/\{a(a - b)\}$ (one mark) and $\partial k/\partial b = a(k - b)/\{b(a - b)\}$ (one mark).
                 Square, weight and add (one mark).
                 """,
                 verify=Independent(linearised, POINT, rtol=1e-4),
+            ),
+            ShowThat(
+                "area",
+                r"""
+                The area under the ROC curve is the chance that an improved patient gains more than one who is not. Show that
+                $\int_0^\infty e^{-x/a}\, b^{-1} e^{-x/b}\,dx = a/(a + b)$.
+                """,
+                start="int_0^oo exp(-x/a) exp(-x/b)/b dx",
+                answer=["int_0^oo exp(-(1/a + 1/b) x)/b dx", "1/(b (1/a + 1/b))", "a/(a + b)"],
+                marks=3,
+                milestones=[
+                    Milestone(["1/(b (1/a + 1/b))", "1/(b/a + 1)"], "the integral of a single exponential", marks=2)
+                ],
+                hints=["Combine the two exponentials."],
+                solution=r"""
+                The integrand is one exponential, with rate $1/a + 1/b$, so the integral is $1/\{b(1/a + 1/b)\}$ (two marks).
+                Multiply above and below by $a$ (one mark).
+                """,
+                verify=Independent(lambda: stats.expon(scale=4).expect(stats.expon(scale=12).sf), POINT),
             ),
             Written(
                 "compare",

@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, Root, Written
 from clinedu.mcid import losses
 
 VERSION = 1
@@ -45,6 +45,10 @@ def question():
                 marks=2,
                 hints=["Integrate each density over the side on which it is called wrongly."],
                 mistakes=[Mistake(p * c**2 + (1 - p) * (1 - c**2), "The second group has its own density.")],
+                milestones=[
+                    Milestone(p * c**2, "the term for the improved"),
+                    Milestone((1 - p) * (1 - c) ** 2, "the term for the others"),
+                ],
                 solution="The improved fall below $c$ with chance $c^2$ (one mark), and the others above it with chance $(1 - c)^2$ (one mark).",
                 verify=Independent(lambda: expected(losses.zero_one, 0.4), POINT),
             ),
@@ -55,7 +59,8 @@ def question():
                 names=["c", "MCID"],
                 marks=2,
                 hints=["It is a parabola."],
-                mistakes=[Mistake(p, "The threshold should fall as more patients improve.")],
+                mistakes=[Mistake(p, "The threshold should fall as more patients improve.", marks=1)],
+                follow=lambda risk: Root(risk.slope(c), c),
                 solution="The derivative is $2\\{c - (1 - p)\\}$ (one mark), which increases through zero (one mark).",
                 verify=Independent(lambda: least(losses.zero_one), POINT, rtol=1e-4),
             ),
@@ -65,7 +70,11 @@ def question():
                 answer=hinge,
                 marks=3,
                 hints=[r"For the improved, it is $\int_0^c (c - x)\,2x\,dx$.", "The other group is its mirror image."],
-                mistakes=[Mistake(hinge / 2, "Each density has a factor of 2.")],
+                mistakes=[Mistake(hinge / 2, "Each density has a factor of 2.", marks=2)],
+                milestones=[
+                    Milestone(p * c**3 / 3, "the term for the improved"),
+                    Milestone((1 - p) * (1 - c) ** 3 / 3, "the term for the others"),
+                ],
                 solution="The improved contribute $c^3/3$ (one mark). By symmetry the others contribute $(1 - c)^3/3$ (one mark). Weight them by their shares (one mark).",
                 verify=Independent(lambda: expected(distance, 0.4), POINT),
             ),
@@ -76,7 +85,14 @@ def question():
                 names=["c", "MCID"],
                 marks=3,
                 hints=["At the minimum, the two kinds of mistake are equally common."],
-                mistakes=[Mistake(1 - p, "That is the MCID. The hinge aims elsewhere.")],
+                mistakes=[
+                    Mistake(1 - p, "That is the MCID. The hinge aims elsewhere."),
+                    Mistake(
+                        sp.sqrt(p) / (sp.sqrt(p) + sp.sqrt(1 - p)),
+                        "That is $1 - c$. The threshold should fall as more patients improve.",
+                        marks=2,
+                    ),
+                ],
                 solution=r"The derivative vanishes when $pc^2 = (1 - p)(1 - c)^2$ (one mark). Take positive roots (one mark) and solve (one mark). This is the MCID only if $p = 1/2$.",
                 verify=Independent(lambda: least(distance), POINT, rtol=1e-4),
             ),
@@ -91,7 +107,11 @@ def question():
                     r"They are the improved in $(c, c + \delta)$, and the others in $(c - \delta, c)$.",
                 ],
                 mistakes=[
-                    Mistake(1 - p - delta * (1 - 2 * p) / 2, "The threshold is pushed *away* from the larger group.")
+                    Mistake(
+                        1 - p - delta * (1 - 2 * p) / 2,
+                        "The threshold is pushed *away* from the larger group.",
+                        marks=3,
+                    )
                 ],
                 solution=r"""
                 The derivative is $1/\delta$ times the share of all patients who improved and are on the ramp, less the same for the others (one mark).
@@ -108,7 +128,9 @@ def question():
                 hints=["Square the bias."],
                 mistakes=[
                     Mistake(
-                        (V / (2 * B * n)) ** sp.Rational(1, 3), "The mean squared error holds the *square* of the bias."
+                        (V / (2 * B * n)) ** sp.Rational(1, 3),
+                        "The mean squared error holds the *square* of the bias.",
+                        marks=2,
                     )
                 ],
                 solution=r"Minimise $B^2\delta^4 + V/(n\delta)$ (one mark). Its derivative vanishes when $4B^2\delta^5 = V/n$ (one mark), so $\delta$ is of order $n^{-1/5}$ (one mark).",

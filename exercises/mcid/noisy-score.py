@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Root, Written
 from clinedu.symbolic import Phi
 
 VERSION = 1
@@ -54,7 +54,11 @@ def question(gain, reliability):
                 marks=2,
                 hints=["$T$ and $X$ are jointly normal. What is their covariance?"],
                 mistakes=[
-                    Mistake(mu + sp.sqrt(r) * (x - mu), r"$\sqrt r$ is the correlation, and not the regression slope.")
+                    Mistake(
+                        mu + sp.sqrt(r) * (x - mu),
+                        r"$\sqrt r$ is the correlation, and not the regression slope.",
+                        marks=1,
+                    )
                 ],
                 solution=r"The covariance is $r\sigma^2$ (one mark), so the slope of $T$ on $X$ is $r$ (one mark).",
                 verify=Independent(lambda: weights @ grid, POINT),
@@ -67,7 +71,11 @@ def question(gain, reliability):
                 marks=3,
                 hints=[r"The conditional variance is $\operatorname{var} T$ times one less the squared correlation."],
                 mistakes=[
-                    Mistake(Phi((mean - theta) / (sigma * sp.sqrt(1 - r))), "That is the variance of $X$ given $T$.")
+                    Mistake(
+                        Phi((mean - theta) / (sigma * sp.sqrt(1 - r))),
+                        "That is the variance of $X$ given $T$.",
+                        marks=2,
+                    )
                 ],
                 solution=r"The squared correlation is $r$ (one mark), so the conditional variance is $r(1 - r)\sigma^2$ (one mark). Standardise (one mark).",
                 verify=Independent(chance, POINT),
@@ -79,7 +87,15 @@ def question(gain, reliability):
                 names=["c", "MCID"],
                 marks=2,
                 hints=[r"$\Phi$ is one half at zero."],
-                mistakes=[Mistake(theta, "That is the threshold on the true change, which we do not see.")],
+                mistakes=[
+                    Mistake(theta, "That is the threshold on the true change, which we do not see."),
+                    Mistake(
+                        mean.subs(x, theta),
+                        r"That shrinks $\theta$ towards the mean. Solve for the $x$ that shrinks *to* $\theta$.",
+                        marks=1,
+                    ),
+                ],
+                follow=lambda mean: Root(mean - theta, x),
                 solution=r"The chance is one half when the conditional mean is $\theta$ (one mark). Solve for $x$ (one mark).",
                 verify=Independent(lambda: even(14, 6, 10, 0.7), POINT),
             ),
@@ -100,6 +116,14 @@ def question(gain, reliability):
                 names=["theta"],
                 marks=2,
                 hints=["Invert your formula for the MCID."],
+                mistakes=[
+                    Mistake(
+                        threshold.subs(theta, sp.Symbol("c", real=True)),
+                        r"That goes from $\theta$ to $c$. Turn it round.",
+                        marks=1,
+                    )
+                ],
+                follow=lambda mcid: Root(mcid - sp.Symbol("c", real=True), theta),
                 solution="The equation that defines $c$ is linear (one mark), and says: shrink $c$ towards the mean change by the reliability (one mark).",
                 verify=Independent(lambda: 6.0, {"c": even(14, 6, 10, 0.7), "mu": 14.0, "r": 0.7}),
             ),

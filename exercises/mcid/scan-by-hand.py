@@ -48,6 +48,7 @@ def question(yes, no):
                 "Which of these cut-offs is the MCID?",
                 answer=int(SCORES[np.argmin(missed + claimed)]),
                 hints=["It makes the fewest mistakes."],
+                follow=lambda mistakes: int(SCORES[np.argmin(mistakes)]),
                 solution="It is also the first score at which more patients say yes than no.",
                 verify=Independent(lambda: mcid.fit(x, y).mcid),
             ),

@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, Written
 
 VERSION = 1
 i, n = sp.symbols("i n", positive=True, integer=True)
@@ -49,7 +49,9 @@ def question():
                 names=["beta"],
                 marks=2,
                 hints=[r"$\partial u_i/\partial\beta = -y_i z_i$."],
-                mistakes=[Mistake(-slope, "Raising the threshold *lowers* the margin of an improved patient.")],
+                mistakes=[
+                    Mistake(-slope, "Raising the threshold *lowers* the margin of an improved patient.", marks=1)
+                ],
                 solution=r"The derivative is $\lambda\beta + \sum_i \tau_i y_i z_i$ (one mark). Set it to zero (one mark).",
                 verify=Independent(lambda: LEAST.x[0], POINT),
             ),
@@ -77,6 +79,11 @@ def question():
                     ),
                     Mistake(linear - squares / 2 + lam * beta**2 / 2, r"The constraints hold a term in $\beta$ too."),
                 ],
+                milestones=[
+                    Milestone(-squares / 2, "the term from the slacks", marks=2),
+                    Milestone(-lam * beta**2 / 2, "the term in the slope"),
+                    Milestone(linear, "the linear term"),
+                ],
                 solution=r"""
                 The best slack is $\xi_i = \tau_i$ (one mark), which leaves $-\tau_i^2/2$ (one mark). The terms in $\beta$ come to
                 $-\lambda\beta^2/2$ (one mark). What holds no primal variable is $\sum_i \tau_i(1 - y_i x_i)$ (one mark).
@@ -90,7 +97,7 @@ def question():
                 names=["tau"],
                 marks=2,
                 hints=[r"Use $\xi_i = \tau_i$ with complementary slackness."],
-                mistakes=[Mistake(1 - u, "A multiplier cannot be negative. What if the margin exceeds 1?")],
+                mistakes=[Mistake(1 - u, "A multiplier cannot be negative. What if the margin exceeds 1?", marks=1)],
                 solution=r"If $\tau_i > 0$ the constraint is tight, so $\tau_i = \xi_i = 1 - u_i$ (one mark). Otherwise $\xi_i = 0$ and $u_i \ge 1$ (one mark).",
                 verify=Independent(least_slack, {"u": -1.5}, {"u": 2.0}, atol=1e-6),
             ),

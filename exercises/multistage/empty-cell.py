@@ -66,6 +66,7 @@ def question(signs, ill):
                 marks=2,
                 hints=["The step is the score over the information.", r"Write both with $p = F(\beta - C)$."],
                 mistakes=[Mistake(loglik.diff(beta), "That is the score. Divide it by the information.")],
+                follow=lambda loglik: -loglik.slope(beta) / loglik.slope(beta).slope(beta),
                 solution="The score is $m(1 - p)$ and the information $mp(1 - p)$. The step, $1/p$, is always above 1.",
                 verify=Independent(newton_step, {"beta": 1.2, "C": 0.5, "m": 7}, rtol=1e-5),
             ),
@@ -89,6 +90,7 @@ def question(signs, ill):
                 answer=cutoff + special.logit(np.exp(-1.92 / signs)),
                 marks=2,
                 hints=["The supremum of these patients' term is 0."],
+                follow=lambda cutoff: cutoff.at(n=1000, k=ill) + special.logit(np.exp(-1.92 / signs)),
                 solution=r"""
                 Solve $m \log p = -1.92$, and then $\beta = C + \log\{p/(1 - p)\}$. There is no estimate, but there is a
                 useful interval, from this value to infinity.

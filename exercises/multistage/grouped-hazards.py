@@ -76,6 +76,7 @@ def question(control, treated):
                 names=["P(Y = 2 | Y > 1)"],
                 hints=["Divide a difference of survival probabilities by the first of them."],
                 mistakes=[Mistake(sp.exp(-H_1 * RISK) - sp.exp(-H_2 * RISK), "Now condition on $Y > 1$.")],
+                follow=lambda cumulative: 1 - (1 - cumulative) / (1 - cumulative.where({H_2: H_1})),
                 solution="It is $1 - S(t_2)/S(t_1)$. Only the hazard between the two visits remains.",
                 verify=Independent(lambda: 1 - PATIENT.sf(1.2) / PATIENT.sf(0.5), POINT),
             ),

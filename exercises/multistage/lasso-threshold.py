@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Function, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Function, Independent, Milestone, Mistake, Number, Question, Written
 
 VERSION = 1
 n_0, n_h, n_1, m = sp.symbols("n_0 n_h n_1 m", positive=True, integer=True)
@@ -52,7 +52,14 @@ def question(counts):
                 answer=score,
                 marks=4,
                 hints=[r"With $\beta = 0$ the cut-offs reproduce the shares.", "Add up $F(a) + F(b) - 1$."],
-                mistakes=[Mistake(n_1 * (1 - p_1) - n_0 * (1 - p_0), "Those who are sent on have a residual too.")],
+                mistakes=[
+                    Mistake(n_1 * (1 - p_1) - n_0 * (1 - p_0), "Those who are sent on have a residual too.", marks=3)
+                ],
+                milestones=[
+                    Milestone(-n_0 * (1 - p_0), "those called 0"),
+                    Milestone(n_h * (p_0 - p_1), "those sent on"),
+                    Milestone(n_1 * (1 - p_1), "those called 1"),
+                ],
                 solution="""
                 At the null fit $F(L) = p_0$ and $F(U) = 1 - p_1$ (one mark). The residuals of the three labels are then
                 $p_0 - 1$, $p_0 - p_1$ and $1 - p_1$ (two marks). Only patients with the feature count (one mark).
@@ -69,6 +76,13 @@ def question(counts):
                 follow=lambda score: abs(score.at(**values)),
                 marks=2,
                 hints=["Zero is the maximum if a small move either way loses more than it gains."],
+                mistakes=[
+                    Mistake(
+                        -abs(float(score.subs({name: values[name.name] for name in score.free_symbols}))),
+                        "A penalty is not negative. Take the size of the score.",
+                        marks=1,
+                    )
+                ],
                 solution=r"""
                 By concavity, zero is the maximum exactly when the score lies between $-\lambda$ and $\lambda$ (one mark).
                 So take the size of the score (one mark).
@@ -87,8 +101,7 @@ def question(counts):
                 marks=3,
                 hints=[r"Treat $\beta > 0$, $\beta < 0$ and $\beta = 0$ in turn."],
                 solution=r"""
-                It is $(g - \lambda)/J$ if $g > \lambda$ (one mark), $(g + \lambda)/J$ if $g < -\lambda$ (one mark), and
-                otherwise 0 (one mark).
+                It is $(g - \lambda)/J$ if $g > \lambda$, $(g + \lambda)/J$ if $g < -\lambda$, and otherwise 0.
                 """,
                 verify=Independent(searched),
             ),
@@ -102,7 +115,7 @@ def question(counts):
                 names=["beta"],
                 marks=3,
                 hints=[r"Each of them contributes $\log F(\beta)$.", r"The maximum is at a positive $\beta$."],
-                mistakes=[Mistake(sp.log(rate / (m - rate)), "These patients pull the coefficient *up*.")],
+                mistakes=[Mistake(sp.log(rate / (m - rate)), "These patients pull the coefficient *up*.", marks=2)],
                 solution=r"""
                 The score is $m\{1 - F(\beta)\}$ (one mark), which exceeds $\lambda$ at zero, so the maximum is where it
                 has fallen to $\lambda$ (one mark). Solve (one mark). The estimate is finite, despite the separation.

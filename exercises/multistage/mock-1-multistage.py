@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import integrate, optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, ShowThat, Written
 from clinedu.symbolic import Phi, phi
 
 VERSION = 1
@@ -63,7 +63,8 @@ def question():
                 names=["m"],
                 marks=2,
                 hints=[r"$u\,\phi(u) = -\phi'(u)$."],
-                mistakes=[Mistake(-mean, "Check the sign: a band above zero must have a positive mean.")],
+                mistakes=[Mistake(-mean, "Check the sign: a band above zero must have a positive mean.", marks=1)],
+                milestones=[Milestone(phi(a) - phi(b), "the integral")],
                 solution=r"""
                 $\int_a^b u\,\phi(u)\,du = \phi(a) - \phi(b)$ (one mark). Divide by the chance of the band (one mark).
                 """,
@@ -77,7 +78,8 @@ def question():
                 define={"m": mean},
                 marks=3,
                 hints=[r"Integrate $u \cdot u\,\phi(u)$ by parts."],
-                mistakes=[Mistake(square, "That is the second moment. Subtract the square of the mean.")],
+                mistakes=[Mistake(square, "That is the second moment. Subtract the square of the mean.", marks=2)],
+                milestones=[Milestone(a * phi(a) - b * phi(b), "the boundary terms")],
                 solution=r"""
                 By parts, $\int_a^b u^2\phi(u)\,du = a\phi(a) - b\phi(b) + \Phi(b) - \Phi(a)$ (one mark for the boundary
                 terms, one for the rest). Normalise, and subtract $m^2$ (one mark).
@@ -91,7 +93,7 @@ def question():
                 define=MOMENTS,
                 marks=2,
                 hints=["Both $a$ and $b$ have derivative $-x$."],
-                mistakes=[Mistake(-x * m, r"Raising $\beta$ *lowers* both ends, if $x$ is positive.")],
+                mistakes=[Mistake(-x * m, r"Raising $\beta$ *lowers* both ends, if $x$ is positive.", marks=1)],
                 solution=r"""
                 The chance has derivative $-x\{\phi(b) - \phi(a)\}$ (one mark). Dividing by the chance gives $xm$ (one
                 mark), the conditional mean of the score $x\varepsilon$ that we would have if $Y$ were seen.
@@ -105,7 +107,7 @@ def question():
                 define=MOMENTS,
                 marks=3,
                 hints=["Differentiate $m$ by the quotient rule, and compare the result with $v$."],
-                mistakes=[Mistake(x**2 * v, "That is the information that is *lost* by not seeing $Y$.")],
+                mistakes=[Mistake(x**2 * v, "That is the information that is *lost* by not seeing $Y$.", marks=1)],
                 solution=r"""
                 The numerator of $m$ has derivative $x\{a\phi(a) - b\phi(b)\}$ (one mark), so
                 $\partial m/\partial\beta = x(v - 1)$ (one mark). Multiply by $-x$ (one mark). This is the complete
@@ -123,7 +125,7 @@ def question():
                 names=["beta"],
                 marks=3,
                 hints=["With complete data this is least squares through the origin.", "What is the mean of $Y_i$?"],
-                mistakes=[Mistake(products / squares, r"$m_i$ is the mean of the noise, not of $Y_i$.")],
+                mistakes=[Mistake(products / squares, r"$m_i$ is the mean of the noise, not of $Y_i$.", marks=2)],
                 solution=r"""
                 The complete log-likelihood is linear in the $Y_i$, apart from terms free of $\beta$ (one mark). The
                 E-step replaces $Y_i$ by $\beta x_i + m_i$ (one mark). The M-step regresses these on $x_i$ (one mark).
@@ -144,12 +146,31 @@ def question():
                 define=MOMENTS,
                 marks=3,
                 hints=[r"Write $\varepsilon_2$ as a multiple of $\varepsilon$ plus something independent of it."],
-                mistakes=[Mistake(1 - rho**2, r"That is the variance given $\varepsilon$ exactly.")],
+                mistakes=[Mistake(1 - rho**2, r"That is the variance given $\varepsilon$ exactly.", marks=2)],
                 solution=r"""
                 $\varepsilon_2 = \rho\varepsilon + \sqrt{1 - \rho^2}\,Z$, with $Z$ independent of $\varepsilon$ (one mark).
                 Selection leaves $Z$ alone (one mark) and gives $\varepsilon$ variance $v$ (one mark).
                 """,
                 verify=Independent(second_variance, POINT),
+            ),
+            ShowThat(
+                "third",
+                r"Selection also skews the noise. Show that $\int_a^b u^3\phi(u)\,du = (a^2 + 2)\phi(a) - (b^2 + 2)\phi(b)$.",
+                start="int_a^b u^3 phi(u) du",
+                answer=[
+                    "a^2 phi(a) - b^2 phi(b) + 2 int_a^b u phi(u) du",
+                    "(a^2 + 2) phi(a) - (b^2 + 2) phi(b)",
+                ],
+                marks=3,
+                milestones=[
+                    Milestone("a^2 phi(a) - b^2 phi(b) + 2 int_a^b u phi(u) du", "integrating by parts", marks=2)
+                ],
+                hints=[r"Split the integrand as $u^2 \cdot u\,\phi(u)$."],
+                solution=r"""
+                By parts it is $a^2\phi(a) - b^2\phi(b) + 2\int_a^b u\,\phi(u)\,du$ (two marks). That integral is
+                $\phi(a) - \phi(b)$ (one mark).
+                """,
+                verify=Independent(lambda: stats.norm.expect(lambda u: u**3, lb=BAND[0], ub=BAND[1]), POINT),
             ),
             Written(
                 "bias",

@@ -65,7 +65,7 @@ def question(treated, visits):
                 define={"L": "-h", "U": "h"},
                 marks=2,
                 hints=["Sum over the visit at which the decision is made."],
-                mistakes=[Mistake(one, "That is the chance at the first visit alone.")],
+                mistakes=[Mistake(one, "That is the chance at the first visit alone.", marks=1)],
                 solution=r"""
                 Each visit ends in an operation with chance $F(\eta - h)$, and in discharge with chance $F(-h - \eta)$
                 (one mark). Sum the geometric series over the number of returns (one mark).
@@ -79,7 +79,7 @@ def question(treated, visits):
                 define={"L": "-h", "U": "h"},
                 marks=2,
                 hints=["What is the chance that a given visit is the last?"],
-                mistakes=[Mistake(1 / (one + zero) - 1, "Count the visit at which the decision is made too.")],
+                mistakes=[Mistake(1 / (one + zero) - 1, "Count the visit at which the decision is made too.", marks=1)],
                 solution="The number is geometric (one mark), with mean one over the chance of a decision (one mark).",
                 verify=Independent(lambda eta, h: endings(eta, h).sum(axis=1) @ np.arange(1, 2001), POINT),
             ),
@@ -89,7 +89,10 @@ def question(treated, visits):
                 answer=2 * eta,
                 marks=3,
                 hints=["How does $F(t)$ behave for large negative $t$?"],
-                mistakes=[Mistake(eta, "That is the log odds for $h = 0$, when the doctor must decide at once.")],
+                mistakes=[
+                    Mistake(eta, "That is the log odds for $h = 0$, when the doctor must decide at once."),
+                    Mistake(sp.exp(2 * eta), "Those are the odds. Take their log.", marks=2),
+                ],
                 solution=r"""
                 The odds are $F(\eta - h)/F(-\eta - h)$ (one mark). As $t \to -\infty$, $F(t) \sim e^t$ (one mark), so they
                 tend to $e^{2\eta}$ (one mark). Unlimited patience only doubles the log odds, because the doctor forgets
@@ -110,7 +113,9 @@ def question(treated, visits):
                 parameters=["p", "q"],
                 marks=2,
                 hints=["How many of the visits ended with a return?"],
-                mistakes=[Mistake(loglik + n * sp.log(1 - p - q), "Each patient's last visit is not a return.")],
+                mistakes=[
+                    Mistake(loglik + n * sp.log(1 - p - q), "Each patient's last visit is not a return.", marks=1)
+                ],
                 solution="Each visit contributes one factor (one mark), and $T - n$ of them are returns (one mark).",
                 verify=Independent(patient_by_patient, COUNTS | {"p": 0.2, "q": 0.3}, COUNTS | {"p": 0.5, "q": 0.1}),
             ),
@@ -121,7 +126,10 @@ def question(treated, visits):
                 names=["U"],
                 marks=3,
                 hints=["The likelihood has the form of a multinomial's.", "$p = 1 - F(U)$."],
-                mistakes=[Mistake(sp.log((n - k) / k), "$p$ is a chance per visit, not per patient.")],
+                mistakes=[
+                    Mistake(sp.log((n - k) / k), "$p$ is a chance per visit, not per patient.", marks=1),
+                    Mistake(k / T, r"That is $\hat p$. Now find the cut-off that gives it.", marks=2),
+                ],
                 solution=r"""
                 The score equations give $k/p = (n - k)/q = (T - n)/(1 - p - q)$ (one mark), so $\hat p = k/T$ (one mark).
                 By invariance, solve $1 - F(\hat U) = \hat p$ (one mark).
@@ -134,7 +142,7 @@ def question(treated, visits):
                 answer=1 / k + 1 / (T - k),
                 marks=3,
                 hints=["Maximise over $q$ first, which leaves a binomial log-likelihood in $p$."],
-                mistakes=[Mistake(k * (T - k) / T**3, r"That is the variance of $\hat p$. Change the scale.")],
+                mistakes=[Mistake(k * (T - k) / T**3, r"That is the variance of $\hat p$. Change the scale.", marks=1)],
                 solution=r"""
                 The profile log-likelihood is $k\log p + (T - k)\log(1 - p)$ plus a constant (one mark). As a function of
                 $U$, minus its second derivative is $Tp(1 - p)$ (one mark). Invert this at $\hat p$ (one mark).
@@ -149,6 +157,13 @@ def question(treated, visits):
                 follow=lambda cutoff, variance: cutoff.at(**values) + 1.96 * variance.at(**values) ** 0.5,
                 marks=2,
                 hints=["Add 1.96 standard errors to the estimate."],
+                mistakes=[
+                    Mistake(
+                        np.log(visits / treated - 1) + 1.96 * (1 / treated + 1 / (visits - treated)),
+                        "Add 1.96 standard errors, not variances.",
+                        marks=1,
+                    )
+                ],
                 solution="Evaluate the estimate and its variance (one mark), and add 1.96 standard errors (one mark).",
                 verify=Independent(lambda: np.power(numerical_fit(**values), [1, 0.5]) @ [1, 1.96], rtol=1e-4),
             ),

@@ -62,6 +62,7 @@ def question(low, high, score):
                 marks=2,
                 hints=["The noise must lie within $(U - L)/2$ of zero."],
                 mistakes=[Mistake(sp.tanh((U - L) / 2), "Each cut-off is only *half* the width from the score.")],
+                follow=lambda peak: LABELS[1].subs(eta, peak),
                 solution=r"With $h = (U - L)/2$, it is $F(h) - F(-h) = (e^h - 1)/(e^h + 1) = \tanh(h/2)$.",
                 verify=Independent(lambda L, U: -peak(L, U).fun, {"L": -0.4, "U": 2.0}),
             ),

@@ -6,7 +6,7 @@ import sympy as sp
 from scipy import optimize
 
 from clinedu import multistage
-from clinedu.exercises import Formula, Independent, Mistake, Question
+from clinedu.exercises import Formula, Independent, Mistake, Question, Root
 
 VERSION = 1
 beta, gamma, L, C, m, k, w = sp.symbols("beta gamma L C m k w", real=True)
@@ -76,6 +76,9 @@ def question():
                 marks=2,
                 hints=["It is a linear combination of your two estimates."],
                 mistakes=[Mistake(u + m**2 * v, "The two estimates are correlated.")],
+                follow=lambda lower: (
+                    lower.slope(L) ** 2 * u + 2 * lower.slope(L) * lower.slope(beta) * w + lower.slope(beta) ** 2 * v
+                ),
                 solution=r"Expand $\operatorname{Var}(\hat L - m\hat\beta)$.",
                 verify=Independent(lambda: new.se["L1"] ** 2, point),
             ),
@@ -85,6 +88,7 @@ def question():
                 answer=sp.solve(variance.diff(m), m)[0],
                 names=["m"],
                 hints=["The variance is a quadratic in $m$."],
+                follow=lambda variance: Root(variance.slope(m), m),
                 solution=r"""
                 Set $-2w + 2mv = 0$. There the cut-off is uncorrelated with the coefficient. A large standard error for
                 a cut-off often means only that zero is far from the data.

@@ -53,7 +53,10 @@ def question(ratio):
                 answer=alone.inv()[0, 0],
                 marks=2,
                 hints=["Invert the matrix first, and then take the entry."],
-                mistakes=[Mistake(1 / B, r"That would be right if $\gamma$ were known.")],
+                mistakes=[
+                    Mistake(1 / B, r"That would be right if $\gamma$ were known."),
+                    Mistake(alone.inv()[1, 1], r"That is the variance of $\hat\gamma$.", marks=1),
+                ],
                 solution="The covariance is the inverse information (one mark), with determinant $BG - D^2$ (one mark).",
                 verify=Independent(lambda: variances(ROWS[1:])[0], POINT),
             ),
@@ -63,7 +66,8 @@ def question(ratio):
                 answer=1 / (A + B - D**2 / G),
                 marks=2,
                 hints=["The log-likelihoods add."],
-                mistakes=[Mistake(1 / (A + B), r"Some of stage 2's information is spent on $\gamma$.")],
+                mistakes=[Mistake(1 / (A + B), r"Some of stage 2's information is spent on $\gamma$.", marks=1)],
+                follow=lambda separate: 1 / (A + 1 / separate),
                 solution="Add $A$ to the top left entry (one mark), and invert (one mark).",
                 verify=Independent(lambda: variances(ROWS)[0], POINT),
             ),
@@ -76,7 +80,8 @@ def question(ratio):
                 answer=A / (A + B - D**2 / G),
                 marks=2,
                 hints=["Weight each by one over its variance."],
-                mistakes=[Mistake(A / (A + B), "Use the variance that you found for stage 2 alone.")],
+                mistakes=[Mistake(A / (A + B), "Use the variance that you found for stage 2 alone.", marks=1)],
+                follow=lambda separate: A / (A + 1 / separate),
                 solution="""
                 The precisions are $A$ and $B - D^2/G$ (one mark), and the weights are proportional to them (one mark).
                 The average then has the same variance as the joint estimate.
@@ -93,7 +98,7 @@ def question(ratio):
                 define={"r": D**2 / (B * G), "w": B / (A + B)},
                 marks=3,
                 hints=["Write each variance as $1/G$ times an inflation factor."],
-                mistakes=[Mistake(1 / (1 - r), r"That is the limit in which stage 1 fixes $\beta$ exactly.")],
+                mistakes=[Mistake(1 / (1 - r), r"That is the limit in which stage 1 fixes $\beta$ exactly.", marks=1)],
                 solution=r"""
                 Alone it is $1/\{G(1 - r)\}$ (one mark). Jointly it is $1/\{G - D^2/(A + B)\}$ (one mark), which is
                 $1/\{G(1 - wr)\}$ (one mark). So stage 1 helps with $\gamma$ only if $D \ne 0$.
@@ -111,6 +116,9 @@ def question(ratio):
                 answer=ratio / (ratio - 1),
                 marks=3,
                 hints=["Add the reciprocals of the two efficiencies."],
+                mistakes=[
+                    Mistake(1 - 1 / ratio, "That is stage 1's share of the information. Turn it upside down.", marks=2)
+                ],
                 solution="""
                 The joint precision is the sum of the separate ones (one mark), so the reciprocals of the efficiencies
                 add to 1 (one mark). Solve for the other (one mark). A huge gain over one stage implies a tiny gain over

@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question
+from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Root
 from clinedu.multistage.formulas import C_1, C_2, c
 
 VERSION = 1
@@ -65,6 +65,7 @@ def question(miss, needless, sensitivity):
                 marks=2,
                 hints=["Deciding that there is no stone costs $C_1 p$."],
                 mistakes=[Mistake(c / C_1, "That is the threshold for a scan that is never wrong.")],
+                follow=lambda scanning: Root(scanning - C_1 * p, p),
                 solution="The scan saves $C_1 p s$ in misses, at a cost of $c + C_2 (1 - p)(1 - r)$. Equate them.",
                 verify=Independent(lambda: optimize.brentq(lambda p: np.diff(losses(p))[0], 0, 1), POINT),
             ),
@@ -76,6 +77,7 @@ def question(miss, needless, sensitivity):
                 marks=2,
                 hints=["Going straight to the procedure costs $C_2 (1 - p)$."],
                 mistakes=[Mistake(1 - c / C_2, "That is the threshold for a scan that is never wrong.")],
+                follow=lambda scanning: Root(scanning - C_2 * (1 - p), p),
                 solution="The scan saves $C_2 (1 - p) r$, at a cost of $c + C_1 p (1 - s)$. Equate them.",
                 verify=Independent(lambda: optimize.brentq(lambda p: np.diff(losses(p))[1], 0, 1), POINT),
             ),
@@ -87,6 +89,7 @@ def question(miss, needless, sensitivity):
                 marks=2,
                 hints=["The scan helps most where the two immediate decisions cost the same."],
                 mistakes=[Mistake(worth.subs({s: 1, r: 1}), "That is the worth of a perfect scan.")],
+                follow=lambda lower, upper: Root(lower - upper, c),
                 solution=r"""
                 At $p = C_2/(C_1 + C_2)$, deciding now costs $K = C_1 C_2/(C_1 + C_2)$, and scanning costs
                 $c + K(2 - s - r)$. The thresholds meet when these are equal.

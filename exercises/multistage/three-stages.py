@@ -78,6 +78,7 @@ def question(sizes):
                     Mistake(second, "The feature stays in the score at stage 3."),
                     Mistake(second - z * F(C - eta_3), "A call of 1 pulls the score *up*."),
                 ],
+                follow=lambda path: z * (path.slope(eta_2) + path.slope(eta_3)) / path,
                 solution=r"""
                 Stage 1 does not involve $\gamma$. Stage 2 has $a = L_2 - \eta_2$ and $b = U_2 - \eta_2$. Stage 3 has
                 $a = C - \eta_3$ and $F(b) = 1$.

@@ -96,6 +96,7 @@ def question(skill, bias):
                 answer=needed,
                 marks=2,
                 hints=["For a yes or a no, $V = (1 + J)/2$."],
+                follow=lambda flattered: optimize.brentq(lambda k: flattered.at(J=true, kappa=k) - seen, 0, 1),
                 solution=rf"It needs $\hat J_1 = {seen}$, and $\kappa = (\hat J_1^2 - J^2)/(1 - J^2)$.",
                 verify=Independent(lambda: searched(true, bias / 100), rtol=1e-3),
             ),

@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import optimize
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Written
+from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Root, Written
 from clinedu.raters.formulas import C, n
 
 VERSION = 1
@@ -56,7 +56,7 @@ def question(first, second, third):
                 marks=2,
                 aliases={"a_k": "a"},
                 hints=["There are two ways to be right."],
-                mistakes=[Mistake(a, "A guess can be right too.")],
+                mistakes=[Mistake(a, "A guess can be right too.", marks=1)],
                 solution="She is right if she recognises it (one mark), or fails to and guesses luckily (one mark).",
                 verify=Independent(lambda: np.trace(table(0.6)) / 4, POINT),
             ),
@@ -72,12 +72,18 @@ def question(first, second, third):
                 aliases={"a_k": "a"},
                 hints=["Her factor in the likelihood takes one value if she reported $d$, and another if not."],
                 mistakes=[
-                    Mistake(sp.log(a + (1 - a) / C), "A pathologist who did not report $d$ also contributes a factor."),
+                    Mistake(
+                        sp.log(a + (1 - a) / C),
+                        "A pathologist who did not report $d$ also contributes a factor.",
+                        marks=1,
+                    ),
                     Mistake(
                         sp.log((1 + (C - 1) * a) / ((C - 1) * (1 - a))),
                         "Compare with *one* wrong report, not with all.",
+                        marks=1,
                     ),
                 ],
+                follow=lambda right: sp.log(right * (C - 1) / (1 - right)),
                 solution=r"""
                 The posterior is proportional to $p_d \prod_k P(\text{report}_k \mid d)$ (one mark). A factor is
                 $a + (1 - a)/C$ if she reported $d$, and $(1 - a)/C$ otherwise (one mark). Take $(1 - a)/C$ out of every factor,
@@ -98,7 +104,10 @@ def question(first, second, third):
                     "$Q$ is her expected number of right reports.",
                     "Maximise over the probability in (right) first.",
                 ],
-                mistakes=[Mistake(Q / n, "That is her new chance of being right, which includes lucky guesses.")],
+                mistakes=[
+                    Mistake(Q / n, "That is her new chance of being right, which includes lucky guesses.", marks=3)
+                ],
+                follow=lambda right: Root(right - Q / n, a),
                 solution=r"""
                 Write $\pi = a + (1 - a)/C$, so that each wrong type has probability $(1 - \pi)/(C - 1)$ (one mark). Her terms in
                 the expected log-likelihood are $Q\log\pi + (n - Q)\log(1 - \pi)$ and a constant (one mark). They are concave,
@@ -114,7 +123,9 @@ def question(first, second, third):
                 hints=["Either both recognise the tumour, or at least one guesses."],
                 mistakes=[
                     Mistake((a_1 + (1 - a_1) / C) * (a_2 + (1 - a_2) / C), "They can also agree on a wrong type."),
-                    Mistake(a_1 * a_2 + (1 - a_1) * (1 - a_2) / C, "One may recognise it while the other guesses."),
+                    Mistake(
+                        a_1 * a_2 + (1 - a_1) * (1 - a_2) / C, "One may recognise it while the other guesses.", marks=1
+                    ),
                 ],
                 solution="""
                 If both recognise it they agree (one mark). Otherwise one report is uniform and independent of the other, so they
@@ -132,7 +143,9 @@ def question(first, second, third):
                 marks=3,
                 hints=["Each agreement gives you a product $a_j a_k$."],
                 mistakes=[
-                    Mistake(np.sqrt(shares[0] * shares[1] / shares[2]), "First remove the agreement due to chance.")
+                    Mistake(
+                        np.sqrt(shares[0] * shares[1] / shares[2]), "First remove the agreement due to chance.", marks=1
+                    )
                 ],
                 solution=rf"""
                 An agreement $A$ gives $a_j a_k = (4A - 1)/3$ (one mark), here {excess[0]:.4f}, {excess[1]:.4f} and

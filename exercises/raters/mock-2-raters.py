@@ -1,8 +1,8 @@
 import numpy as np
 import sympy as sp
-from scipy import optimize
+from scipy import optimize, stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Question, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Question, ShowThat, Written
 from clinedu.raters.formulas import n, s_1, s_2, theta
 
 VERSION = 1
@@ -52,8 +52,14 @@ def question():
                 marks=3,
                 hints=["Whose state is in doubt?", "Use Bayes' theorem for a patient with two negative cultures."],
                 mistakes=[
-                    Mistake(x + y + z + (n - x - y - z) * missed, "Condition on both cultures being negative."),
-                    Mistake((n - x - y - z) * missed / (missed + 1 - theta), "Add those who are known to be infected."),
+                    Mistake(
+                        x + y + z + (n - x - y - z) * missed, "Condition on both cultures being negative.", marks=1
+                    ),
+                    Mistake(
+                        (n - x - y - z) * missed / (missed + 1 - theta),
+                        "Add those who are known to be infected.",
+                        marks=2,
+                    ),
                 ],
                 solution=r"""
                 Anyone with a positive culture is infected (one mark). Two negatives have probability
@@ -74,7 +80,7 @@ def question():
                 ],
                 mistakes=[
                     Mistake((x + y) / (x + y + z), "That assumes that no infected patient was missed by both."),
-                    Mistake(x / (x + y), "That estimates the *second* culture's sensitivity."),
+                    Mistake(x / (x + y), "That estimates the *second* culture's sensitivity.", marks=2),
                 ],
                 solution=r"""
                 Three parameters correspond one-to-one with three free cells, so an interior maximum matches the observed
@@ -91,7 +97,10 @@ def question():
                 names=["theta", "thetahat"],
                 follow=lambda sensitivity: (x + y) / (n * sensitivity),
                 hints=["What share of patients should have a positive first culture?"],
-                mistakes=[Mistake((x + y + z) / n, "That leaves out the infections that both cultures missed.")],
+                mistakes=[
+                    Mistake((x + y + z) / n, "That leaves out the infections that both cultures missed."),
+                    Mistake((x + y) / n, r"That is $\hat\theta\hat s_1$. Now divide.", marks=1),
+                ],
                 solution=r"Use $\hat\theta \hat s_1 = (x + y)/n$ (one mark), and substitute for $\hat s_1$ (one mark).",
                 verify=Independent(lambda: fitted([30, 18, 9, 143])[0], POINT, rtol=1e-5),
             ),
@@ -104,7 +113,14 @@ def question():
                     r"$\hat\theta$ is a function of the sample means of $Y_1$, $Y_2$ and $Y_1 Y_2$, where $Y_k$ is 1 for a positive.",
                     "Linearise its log, and find the variance of one patient's term.",
                 ],
-                mistakes=[Mistake((1 - theta) / (n * theta), "That would hold if every patient's state were known.")],
+                mistakes=[
+                    Mistake((1 - theta) / (n * theta), "That would hold if every patient's state were known."),
+                    Mistake(
+                        theta * (1 - theta + (1 - s_1) * (1 - s_2) / (s_1 * s_2)) / n,
+                        r"That is the variance of $\hat\theta$, not of its log.",
+                        marks=4,
+                    ),
+                ],
                 solution=r"""
                 With $Y_k$ the indicator of a positive culture,
                 $\log\hat\theta = \log\bar Y_1 + \log\bar Y_2 - \log\overline{Y_1 Y_2}$ (one mark). By the delta method its
@@ -128,14 +144,53 @@ def question():
                 mistakes=[
                     Mistake(theta, "The estimate relies on independence to predict how many were missed twice."),
                     Mistake(
-                        theta**2 * s_1 * s_2 / (theta * s_1 * s_2 + gamma), "The covariance is among the infected only."
+                        theta**2 * s_1 * s_2 / (theta * s_1 * s_2 + gamma),
+                        "The covariance is among the infected only.",
+                        marks=2,
                     ),
                 ],
+                follow=lambda prevalence: prevalence.where(
+                    {
+                        x: n * theta * (s_1 * s_2 + gamma),
+                        y: n * theta * (s_1 * (1 - s_2) - gamma),
+                        z: n * theta * (s_2 * (1 - s_1) - gamma),
+                    }
+                ),
                 solution=r"""
                 $(x + y)/n$ and $(x + z)/n$ still tend to $\theta s_1$ and $\theta s_2$ (one mark), but $x/n$ tends to
                 $\theta(s_1 s_2 + \gamma)$ (one mark). The estimate is continuous in these, so substitute them (one mark).
                 """,
                 verify=Independent(lambda: fitted(cells(TRUTH, 0.05))[0], POINT, rtol=1e-5),
+            ),
+            ShowThat(
+                "alone",
+                r"""
+                Another laboratory takes only the first culture, and knows $s_1$. With $x$ positives in $n$ patients, its
+                log-likelihood is $x\log(\theta s_1) + (n - x)\log(1 - \theta s_1)$. Show that this is stationary at
+                $\theta = x/(n s_1)$.
+                """,
+                start="diff(x log(theta s_1) + (n - x) log(1 - theta s_1), theta) = 0",
+                answer=[
+                    "x/theta - (n - x) s_1/(1 - theta s_1) = 0",
+                    "x (1 - theta s_1) = (n - x) theta s_1",
+                    "theta = x/(n s_1)",
+                ],
+                unknown="theta",
+                marks=3,
+                milestones=[Milestone("x/theta - (n - x) s_1/(1 - theta s_1) = 0", "the score", marks=2)],
+                hints=["The chain rule brings a factor of $s_1$ into both terms."],
+                solution=r"""
+                The score is $x/\theta - (n - x)s_1/(1 - \theta s_1)$ (two marks). Clear the fractions, and the terms in
+                $x\theta s_1$ cancel (one mark).
+                """,
+                verify=Independent(
+                    lambda: (
+                        optimize.minimize_scalar(
+                            lambda p: -stats.binom.logpmf(30, 200, 0.8 * p), bounds=(0.01, 1), options={"xatol": 1e-10}
+                        ).x
+                    ),
+                    POINT,
+                ),
             ),
             Written(
                 "advice",

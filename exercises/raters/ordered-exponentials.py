@@ -3,7 +3,7 @@ import sympy as sp
 from scipy import integrate, optimize, stats
 
 from clinedu import raters
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question
 
 VERSION = 1
 l_0, l_1, l_2, u, rho = sp.symbols("lambda_0 lambda_1 lambda_2 u rho", positive=True)
@@ -48,7 +48,11 @@ def question(ratio):
                 names=["TPR", "ROC(u)", "R(u)"],
                 hints=["Find the threshold $t$ with $P(T_0 > t) = u$."],
                 mistakes=[
-                    Mistake(u ** (l_0 / l_1), "That curve lies below the diagonal. Which stage gives false positives?")
+                    Mistake(
+                        u ** (l_0 / l_1),
+                        "That curve lies below the diagonal. Which stage gives false positives?",
+                        marks=1,
+                    )
                 ],
                 solution=r"The threshold is $t = -\log u/\lambda_0$ (one mark), and the TPR is $e^{-\lambda_1 t}$ (one mark).",
                 verify=Independent(lambda: MILD.sf(WELL.isf(0.2)), POINT),
@@ -60,7 +64,10 @@ def question(ratio):
                 marks=2,
                 names=["V", "AUC"],
                 hints=["Integrate over $u$, or ask which of two exponential clocks rings first."],
-                mistakes=[Mistake(l_1 / (l_0 + l_1), "That is $P(T_1 < T_0)$. A higher rate means a *lower* level.")],
+                mistakes=[
+                    Mistake(l_1 / (l_0 + l_1), "That is $P(T_1 < T_0)$. A higher rate means a *lower* level.", marks=1)
+                ],
+                follow=lambda roc: sp.Integral(roc, (u, 0, 1)),
                 solution=r"The area is $\int_0^1 u^{\lambda_1/\lambda_0}\,du$ (one mark), a power integral (one mark).",
                 verify=Independent(lambda: integrate.quad(lambda t: WELL.pdf(t) * MILD.sf(t), 0, np.inf)[0], POINT),
             ),
@@ -77,6 +84,10 @@ def question(ratio):
                         "$T_0 < T_1$ and $T_1 < T_2$ are not independent, since both involve $T_1$.",
                     )
                 ],
+                milestones=[
+                    Milestone(l_0 / (l_0 + l_1 + l_2), "the chance that the first is least"),
+                    Milestone(l_1 / (l_1 + l_2), "the chance that the second comes next"),
+                ],
                 solution=r"""
                 $T_0$ is least with probability $\lambda_0/(\lambda_0 + \lambda_1 + \lambda_2)$ (one mark). The others' excesses
                 over it are again independent exponentials with the same rates (one mark), so $T_1$ is next with
@@ -92,6 +103,10 @@ def question(ratio):
                 names=["V"],
                 hints=["Repeat the argument, removing one stage at a time.", r"As $\rho \to 1$ you should get $1/24$."],
                 mistakes=[Mistake(1 / (1 + rho) ** 3, "Each level must be below *all* the later ones.")],
+                milestones=[
+                    Milestone(1 / (1 + rho + rho**2 + rho**3), "the first factor"),
+                    Milestone(1 / (1 + rho + rho**2), "the second factor"),
+                ],
                 solution=r"""
                 By induction $V = \prod_d \lambda_d / \sum_{e \ge d} \lambda_e$ (one mark). With $m$ stages left, the factor is
                 $1/(1 + \rho + \dots + \rho^{m-1})$ (one mark). Multiply those for $m = 4, 3, 2$ (one mark).
@@ -109,7 +124,12 @@ def question(ratio):
                 names=["t"],
                 hints=["With one cut, $V$ is the mean of sensitivity and specificity."],
                 mistakes=[
-                    Mistake((1 / l_0 + 1 / l_1) / 2, "Halfway between the means is best for normal levels, not here.")
+                    Mistake((1 / l_0 + 1 / l_1) / 2, "Halfway between the means is best for normal levels, not here."),
+                    Mistake(
+                        sp.log(l_0 / l_1) / (l_1 - l_0),
+                        "The densities cross at a positive level. Check the sign.",
+                        marks=2,
+                    ),
                 ],
                 solution=r"""
                 $V = (1 - e^{-\lambda_0 t} + e^{-\lambda_1 t})/2$ (one mark). Its derivative vanishes only where the densities
@@ -123,7 +143,11 @@ def question(ratio):
                 answer=area - binary,
                 marks=2,
                 hints=[r"The units do not matter, so take $\lambda_1 = 1$."],
-                mistakes=[Mistake(binary, "That is the report's $V$. Subtract it from the area.")],
+                mistakes=[Mistake(binary, "That is the report's $V$. Subtract it from the area.", marks=1)],
+                follow=lambda area, cut: (
+                    area.at({l_0: ratio, l_1: 1})
+                    - (1 + np.diff(np.exp(-np.array([ratio, 1]) * cut.at({l_0: ratio, l_1: 1})))[0]) / 2
+                ),
                 solution=f"The best report has $V = {binary:.5f}$ (one mark), against an area of {area:.5f} (one mark).",
                 verify=Independent(
                     lambda: continuous(ratio, 1) - best_cut(stats.expon(scale=1 / ratio), stats.expon())[1], rtol=1e-5

@@ -74,6 +74,9 @@ def question(percent, readings):
                 """,
                 answer=int(np.ceil(boundary)),
                 hints=["The log odds are linear in $x$. Where do they cross zero?"],
+                follow=lambda log_odds: sum(
+                    log_odds.at(theta=percent / 100, s=0.8, f=0.15, m=readings, x=k) <= 0 for k in range(readings + 1)
+                ),
                 solution=f"They cross zero at $x = {boundary:.2f}$. Round up.",
                 verify=Independent(
                     lambda: np.argmax(

@@ -4,7 +4,7 @@ import numpy as np
 import sympy as sp
 from scipy import stats
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question
+from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Root
 
 VERSION = 1
 theta, J_1, J_2, J_3, c_12, c_13, c_23 = sp.symbols("theta J_1 J_2 J_3 c_12 c_13 c_23", positive=True)
@@ -90,6 +90,7 @@ def question(percent, first):
                 mistakes=[
                     Mistake((1 + r / sp.sqrt(r**2 + 4)) / 2, "That root switches the labels. Check the sign of $t$.")
                 ],
+                follow=lambda third: Root(third / (J_1 * J_2 * J_3 * sp.sqrt(theta * (1 - theta)) ** 3) - r, theta),
                 solution=r"With $u = 1 - 2\theta$, $r = 2u/\sqrt{1 - u^2}$, so $u = r/\sqrt{r^2 + 4}$, with the sign of $r$.",
                 verify=Independent(lambda: 0.3, POINT),
             ),
@@ -103,6 +104,11 @@ def question(percent, first):
                 answer=seen["m"] + (1 - percent / 100) * skill,
                 hints=[r"$EY_1 = f_1 + \theta J_1$."],
                 mistakes=[Mistake(skill, "That is $J_1$. Now use the mean to separate $s_1$ from $f_1$.")],
+                follow=lambda skill: (
+                    seen["m"]
+                    + (1 - percent / 100)
+                    * skill.at(theta=percent / 100, c_12=seen["c_12"], c_13=seen["c_13"], c_23=seen["c_23"])
+                ),
                 solution=rf"$J_1 = {skill:.3f}$, and $s_1 = EY_1 + (1 - \theta) J_1$.",
                 verify=Independent(lambda: first / 100),
             ),

@@ -1,7 +1,7 @@
 import numpy as np
 import sympy as sp
 
-from clinedu.exercises import Formula, Independent, Mistake, Number, Question, Table, Written
+from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, Table, Written
 from clinedu.raters.formulas import f_1, f_2, s_1, s_2, theta
 
 VERSION = 1
@@ -54,7 +54,9 @@ def question(first, false, clinic):
                 marks=2,
                 names=["q"],
                 hints=["Find the chance of this pair of results in each class."],
-                mistakes=[Mistake(theta * s_1 * (1 - s_2), "That is a joint probability. Condition on the results.")],
+                mistakes=[
+                    Mistake(theta * s_1 * (1 - s_2), "That is a joint probability. Condition on the results.", marks=1)
+                ],
                 solution="Multiply within each class (one mark), and apply Bayes' theorem (one mark).",
                 verify=Independent(lambda: 0.3 * results(1)[1, 0] / results(0.3)[1, 0], POINT),
             ),
@@ -67,7 +69,7 @@ def question(first, false, clinic):
                 answer=2 * G - 4,
                 marks=2,
                 hints=[r"Each population gives a $2 \times 2$ table with a fixed total."],
-                mistakes=[Mistake(3 * G - 5, "Each population has a prevalence of its own.")],
+                mistakes=[Mistake(3 * G - 5, "Each population has a prevalence of its own.", marks=1)],
                 solution="There are $3G$ free cells (one mark) and $G + 4$ parameters (one mark). Two populations just suffice.",
                 verify=Independent(
                     lambda: 5 * (results(0.3).size - 1) - len([s_1, s_2, f_1, f_2, *range(5)]), {"G": 5}
@@ -84,6 +86,7 @@ def question(first, false, clinic):
                     "Consider $E[(Y_1 - s_1)(Y_2 - f_2)]$ in each class.",
                 ],
                 mistakes=[Mistake(a * b, "The tests are independent only within a class.")],
+                milestones=[Milestone(s_1 * b, "the term in b"), Milestone(f_2 * a, "the term in a")],
                 solution=r"""
                 Within a class, $E[(Y_1 - s_1)(Y_2 - f_2)]$ factorises (one mark). The first factor has mean zero among the
                 infected, and the second among the rest (one mark). So it is zero overall (one mark), and expanding gives
@@ -104,7 +107,9 @@ def question(first, false, clinic):
                     "You will reach a quadratic. Why two roots?",
                 ],
                 mistakes=[
-                    Mistake([low, (dc - low * db) / da], "That root switches the labels: it is $f_1$ and $s_2$.")
+                    Mistake(
+                        [low, (dc - low * db) / da], "That root switches the labels: it is $f_1$ and $s_2$.", marks=3
+                    )
                 ],
                 solution=f"""
                 Subtracting removes the product: ${db:.4f} s_1 + {da:.4f} f_2 = {dc:.4f}$ (one mark). Substitution gives a
@@ -119,6 +124,14 @@ def question(first, false, clinic):
                 answer=(hospital[0] - low) / (high - low),
                 marks=2,
                 hints=["The other root of your quadratic is $f_1$."],
+                mistakes=[
+                    Mistake(
+                        (hospital[0] - low) / high,
+                        "A true infection raises the chance of a positive by $s_1 - f_1$, not by $s_1$.",
+                        marks=1,
+                    )
+                ],
+                follow=lambda solve: (hospital[0] - (low + high - solve[0])) / (2 * solve[0] - low - high),
                 solution=rf"The other root gives $f_1 = {low:.2f}$ (one mark), and $a = f_1 + \theta(s_1 - f_1)$ (one mark).",
                 verify=Independent(lambda: clinic / 10),
             ),

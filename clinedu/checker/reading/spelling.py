@@ -108,7 +108,7 @@ class Speller:
         if len(run) == 1:  # the "a" of "is a maximum", or the "I" of "I get"
             return run in "aAI" and not joined and bool(_WORD_AFTER.match(after)) and neighbours[-1] in in_a_sentence
         price, pieces = self._split(run)
-        if run.lower() in COMMON or run in SPOKEN:
+        if (run.lower() in COMMON and not (run[0].islower() and run[-1].isupper())) or run in SPOKEN:  # not aX + bY
             ends = not in_a_sentence and re.match(r"[ \t]*(?:[)\]}=\n]|\Z)", after)
             tight = after[:1] in ("^", "_", "/", "*") or before[-1:] in ("^", "/", "*")
             return not (tight or (price < _STRANGE and (joined or ends) and before.strip() + after.strip()[:1] != "("

@@ -32,6 +32,8 @@ def settled(nodes: Sequence[Node], setting: Setting) -> Settled:
     if usual := _usual_meanings(every, setting):
         found = [tree.replaced(node, usual) for node in found]
         every = [part for node in found for part in tree.walk(node)]
+    if any(part.op == "diff" for part in every):
+        found = [tree.rebuilt(node, _normal_slope) for node in found]
     if ranges := _implied_ranges(found, every, setting):
         setting = setting.copy()
         setting.ranges |= ranges
@@ -39,6 +41,18 @@ def settled(nodes: Sequence[Node], setting: Setting) -> Settled:
         setting = setting.copy()
         return Settled(found, setting, _declare_random(every, setting))
     return Settled(found, setting)
+
+
+def _normal_slope(node: Node) -> Node:
+    """φ′ and φ″ in closed form. They are common inside integrals, where a numerical derivative costs too much."""
+    if node.op != "diff":
+        return node
+    body, at = node.args
+    name = tree.sym(node.text)
+    if body == tree.fn("phi", name):
+        return tree.neg(tree.mul(at, tree.fn("phi", at)))
+    is_second = body == tree.neg(tree.mul(name, tree.fn("phi", name)))
+    return tree.mul(tree.minus(tree.mul(at, at), ONE), tree.fn("phi", at)) if is_second else node
 
 
 def as_relations(node: Node) -> Node:

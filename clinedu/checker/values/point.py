@@ -269,6 +269,7 @@ class Point(Sample):
             def partial(entry: str) -> Value:
                 self.budget.spend(2 * cost(node))
                 x = values[entry]
+                x = x.mid() if x.rel_accuracy_bits() > 0.9 * bits else x  # or its radius would swamp the difference
                 step = calculus.step_at(x, bits, rough=rough)
                 above, below = (self.with_values(body, values | {entry: x + shift}) for shift in (step, -step))
                 return arrays.each(lambda a, b: calculus.slope(a, b, x, bits, rough=rough), above, below)
@@ -372,8 +373,8 @@ _OPERATIONS: dict[str, Callable[[Point, Node], Value]] = {
 }
 
 
-def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = None, work: float = 2e7) -> float:
-    """The tree's value as a float, or NaN where it has none.
+def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = None, work: float = 2e7) -> Any:
+    """The tree's value as a float, or NaN where it has none. A vector is a list, and a matrix a list of rows.
 
     `values` holds numbers, Python functions for abstract ones, and sequences for indexed names, whose
     first entry has index 1. A defined name that is given a value is not written out.
@@ -393,6 +394,7 @@ def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = No
         record(name_of_key(name), value)
     given = setting or Setting()
     kept = Setting(
+        domains={name: domain for name, domain in given.domains.items() if domain.shape},
         symbols={name: body for name, body in given.symbols.items() if name not in fixed},
         functions={name: body for name, body in given.functions.items() if name not in fixed},
     )
@@ -406,8 +408,10 @@ def value_at(node: Node, values: Mapping[Any, Any], setting: Setting | None = No
                 ball = point(node)
             except NotReal:
                 break
-            if is_array(ball):
-                break
-            if ball.rel_accuracy_bits() > 33 or ball.rad() < 1e-13 and ball.contains(0):
-                return 0.0 if ball.contains(0) else float(ball)
+            balls = arrays.entries(ball)
+            if all(b.rel_accuracy_bits() > 33 or (b.rad() < 1e-13 and b.contains(0)) for b in balls):
+                found = [0.0 if b.contains(0) else float(b) for b in balls]
+                width = arrays.shape_of(ball)[1]
+                rows = [found[k : k + width] for k in range(0, len(found), width)]
+                return found[0] if not is_array(ball) else found if width == 1 else rows
     return float("nan")
