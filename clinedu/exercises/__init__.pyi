@@ -2,10 +2,9 @@ from .attempt import Attempt as Attempt, Mark as Mark
 from .catalogue import bank as bank, get as get
 from .course_pages import open_page as open_page
 from .exam import Exam as Exam
-from .formula_parts import Formula as Formula, Working as Working
-from .model_parts import Claim as Claim
 from .formula_parts import Formula as Formula
 from .milestones import Milestone as Milestone
+from .model_parts import Claim as Claim
 from .other_parts import (
     Choice as Choice,
     Function as Function,

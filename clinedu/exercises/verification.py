@@ -13,9 +13,8 @@ from clinedu.documents import markup
 from clinedu.errors import InputError
 from clinedu.exercises import catalogue
 from clinedu.exercises.attempt import Attempt
-from clinedu.exercises.formula_parts import Working
-from clinedu.exercises.model_parts import Claim
 from clinedu.exercises.following import referred_to
+from clinedu.exercises.model_parts import Claim
 from clinedu.exercises.other_parts import Choice, Function, Written
 from clinedu.exercises.part import Part, prose
 from clinedu.exercises.question import Question

@@ -24,8 +24,9 @@ from clinedu.solutions.context import Context
 from clinedu.solutions.facts import Fact, is_nameable, solved
 from clinedu.solutions.grammar import DerivationText, typeset
 from clinedu.solutions.links import Finding, Links
+from clinedu.solutions.modelled import MOST_QUERIES, Modelled
 from clinedu.solutions.passages import SOFT_BREAK, Passage, passages
-from clinedu.solutions.solving import Solving
+from clinedu.solutions.solving import POSED, Solving
 
 WORK = 60_000_000
 _RANGE = re.compile(
@@ -34,6 +35,7 @@ _RANGE = re.compile(
 _RANDOM = re.compile(r"^(?:[^.;]{0,50}?\b(?:be|are|is)\b)[^.;]{0,70}?random (?:variable|vector|matri)")
 _EXPLAINS = re.compile(r"\b(?:where|with)$")
 _SUPPOSES = re.compile(r"\b(?:if|for|when|whenever|case|since|because|assum\w+|suppose|with|where|and)\b[^.:;]{0,25}$")
+_MODEL_LINE = "A line of the model."
 GIVEN = Finding("given", "Taken on trust.")
 APPROXIMATE = Finding("undecided", "An approximation is not checked.")
 
@@ -69,6 +71,11 @@ class Reader:
         self.solving = Solving(self.context, self.budget)
         if "\\Sigma" in document:
             self.notation.variables["Sigma"] = True
+        self.modelled = Modelled(model)
+        for passage in passages(self.modelled.text):  # as if the solution opened with the model
+            self.modelled.queries = MOST_QUERIES
+            self._guarded(passage)
+            self.context.independence, self.modelled.queries, self.chain = "independent", 0, Chain()
 
     def claims(self) -> Iterator[Claim]:
         """The claims, each as soon as it has been judged."""
@@ -251,6 +258,9 @@ class Reader:
                 if sign.kind == "!=":
                     self.context.facts.retract(old.node, new.node)
                 finding = GIVEN if is_supposed else self._inequality(claim)
+            if sign.kind in ("=", "~", "∝") and finding.status in ("given", "undecided", "unreadable"):
+                cue = " ".join([passage.before[-80:], *statement.words])
+                finding = self._by_the_model(chain, sign.kind, new, finding, cue)
             if sign.kind not in ("=", ":="):
                 chain.sides = [chain.sides[0]] if sign.kind == "∝" else []
                 chain.before_slip, chain.is_cut = None, True
@@ -266,6 +276,27 @@ class Reader:
             self._remember(chain)
         if not is_aside or not sides[0]:
             self.chain = chain
+
+    def _by_the_model(self, chain: Chain, sign: str, new: Side, finding: Finding, cue: str) -> Finding:
+        """A better finding, if the model has one, on the claim that a chain's first side is its latest."""
+        head = chain.sides[0] if chain.sides else None
+        if head is None or head.node is None or new.node is None or chain.tainted or finding.message == POSED:
+            return finding
+        claim = f"{head.spelt} {sign} {new.spelt}"
+        if finding.message == _MODEL_LINE:
+            limits = [self.context.ranges.get(i, (ONE, sym("n"))) for i in tree.free_indices(head.node)]
+            ranges = (
+                f", {i} = 1..{top.text}" for i, (_, top) in zip(tree.free_indices(head.node), limits, strict=True)
+            )
+            self.modelled.hear(claim + "".join(ranges))
+            return finding
+        if finding.status == "given" and tree.holds(new.node, "stat", "call", "diff"):
+            return finding  # it only says what a name means
+        names = tree.free_names(tree.add(head.node, new.node))
+        is_plain = not any(base_of(name) in self.context.murky for name in names)
+        found = self.modelled.finding(head.node, claim, cue, may_accuse=is_plain)
+        chain.tainted = bool(found and found.status == "wrong")
+        return found if found and (found.status != "undecided" or finding.status == "given") else finding
 
     def _equality(self, chain: Chain, new: Side, cue: str) -> Finding:
         old = chain.sides[-1]
@@ -294,7 +325,7 @@ class Reader:
             and self.solving.supposes(earlier[-1], old.node, cue, chain.tainted)
         ):
             chain.sides.clear()
-            return Finding("given", "This is the equation to be solved.")
+            return Finding("given", POSED)
         finding = self.links.judge(earlier[0], new.node, cautious=old.node is None)
         if finding.status == "wrong":
             chain.tainted, chain.before_slip = True, chain.before_slip or earlier[0]
@@ -406,8 +437,8 @@ class Reader:
         if subject.op == "sym" and len(chain.sides) == 1 and not any(self.context.facts.about(subject)):
             self.context.state_law(subject, new.node)
             self.context.doubt_convention(subject, new.node)
-            return Finding("given", "A line of the model.")
-        return Finding("undecided", "A law that is derived is checked only against a model.")
+            return Finding("given", _MODEL_LINE)
+        return Finding("undecided", "A law that is derived needs a model, and this one was not confirmed.")
 
     def _proportion(self, chain: Chain, new: Node) -> Finding:
         head, old = chain.sides[0].node, chain.sides[-1].node

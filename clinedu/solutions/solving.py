@@ -16,7 +16,8 @@ from clinedu.solutions.context import Context
 from clinedu.solutions.facts import solved
 from clinedu.solutions.links import Finding
 
-_POSED = re.compile(r"\b(?:solve|equation)\W*$")
+POSED = "This is the equation to be solved."
+_POSES = re.compile(r"\b(?:solve|equation)\W*$")
 _TO_ZERO = re.compile(r"zero|to 0|vanish|\bset|solv|equat|stationary|maximi[sz]|minimi[sz]|\bmle\b|\broot")
 
 
@@ -65,7 +66,7 @@ class Solving:
             else ""
         )
         residual = tree.mul(*(minus(left, value) for value in alternatives(right)))
-        is_posed = bool(_POSED.search(cue)) or (ZERO in (left, right) and bool(_TO_ZERO.search(cue)))
+        is_posed = bool(_POSES.search(cue)) or (ZERO in (left, right) and bool(_TO_ZERO.search(cue)))
         if self.equation is None or (estimated and self.unknown not in ("", estimated)) or is_posed:
             names = {_plain(sym(name)).text for name in tree.free_names(residual)}
             choices = [estimated] if estimated else [name for name in reversed(self.slopes) if name in names]
@@ -85,7 +86,7 @@ class Solving:
                 and left.op not in ("sym", "stat")
                 and self.supposes(left, residual, cue, False)
             ):
-                return Finding("given", "This is the equation to be solved.")
+                return Finding("given", POSED)
             self.equation = None
             return None
         if name.op in ("call", "stat", "diff") or (
@@ -124,7 +125,7 @@ class Solving:
             return None
         tainted, is_named = self.tainted, tree.holds(residual, "diff")
         if is_named and found.outcome == "equal":  # as in l'(θ̂) = 0
-            return Finding("given", "This is the equation to be solved.")
+            return Finding("given", POSED)
         self.equation = None if alone else residual
         if found.outcome == "equal":
             return Finding("right", "It has the same solutions as the equation before it.", tainted)

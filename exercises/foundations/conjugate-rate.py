@@ -2,7 +2,7 @@ import numpy as np
 import sympy as sp
 from scipy import integrate, stats
 
-from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
+from clinedu.exercises import Claim, Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
 
 VERSION = 1
 theta, m = sp.symbols("theta m", positive=True)
@@ -32,6 +32,7 @@ def question(deaths, expected):
         $\theta^{a-1}e^{-b\theta}$ and its mean is $a/b$.
         """,
         assume=dict.fromkeys(["theta", "a", "b", "d", "m"], "positive"),
+        model="known m\ntheta ~ Gamma(a, b)\nD ~ Poisson(theta m)\nobserve D",
         parts=[
             Formula(
                 "posterior",
@@ -87,6 +88,18 @@ def question(deaths, expected):
                 rates $b + 2m$ and $b + m$ (one mark).
                 """,
                 verify=Independent(lambda: posterior_mean(lambda theta: np.exp(-4.5 * theta)), POINT),
+            ),
+            Claim(
+                "scatter",
+                "Before any deaths are seen, what is the variance of the number $D$ that a random hospital will have?",
+                answer="Var(D) = m a/b + m^2 a/b^2",
+                marks=2,
+                hints=[r"Condition on $\theta$, and use the law of total variance."],
+                mistakes=[
+                    Mistake("m a/b", "That is the Poisson part. The hospitals differ too.", marks=1),
+                    Mistake("m^2 a/b^2", "That is the variance of the mean. The count varies about it.", marks=1),
+                ],
+                solution=r"It is the mean of the variance $\theta m$ (one mark), plus the variance of that mean (one mark).",
             ),
             Number(
                 "spread",

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import stats
 
-from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
+from clinedu.exercises import Claim, Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
 
 VERSION = 1
 POINT = {"k": 2.5, "lambda": 0.3, "t": 4.0, "r": 0.6}
@@ -30,6 +30,7 @@ def question(shape, benefit):
         $\int_0^\infty u^{k-1} e^{-cu}\,du = \Gamma(k)/c^k$ for $c > 0$.
         """,
         assume=dict.fromkeys(["k", "lambda", "t", "r"], "positive"),
+        model="U ~ Gamma(k, k)\nT ~ Exponential(U lambda)",
         parts=[
             ShowThat(
                 "survival",
@@ -54,6 +55,20 @@ def question(shape, benefit):
                 Divide above and below by $k^k$ (one mark).
                 """,
                 verify=Independent(lambda: mean_over_frailty(lambda u: np.exp(-1.2 * u), 2.5), POINT),
+            ),
+            Claim(
+                "survivors",
+                "Find the mean frailty of those who survive to time $t$.",
+                answer="E[U | T > t] = k/(k + lambda t), for t > 0",
+                marks=2,
+                hints=[r"Among them, the density of frailty is the first one times $e^{-u\lambda t}$, rescaled."],
+                mistakes=[
+                    Mistake("(k + 1)/(k + lambda t)", "That is the mean among those who *die* at that time.", marks=1)
+                ],
+                solution=r"""
+                Their frailty is gamma, with shape $k$ (one mark) and rate $k + \lambda t$ (one mark). So the survivors are ever
+                hardier.
+                """,
             ),
             Formula(
                 "hazard",

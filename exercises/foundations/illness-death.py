@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import linalg, optimize
 
-from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, ShowThat, Table
+from clinedu.exercises import Claim, Formula, Independent, Milestone, Mistake, Number, Question, ShowThat, Table
 
 VERSION = 1
 POINT = {"a": 0.3, "b": 0.1, "c": 0.9, "t": 2.0}
@@ -28,6 +28,7 @@ def question(relapse, after):
         """,
         assume=dict.fromkeys("abct", "positive"),
         given=["c > a + b"],
+        model="A ~ Exponential(a)\nB ~ Exponential(b)\nC ~ Exponential(c)\nT = min(A, B) + C 1{A < B}",
         parts=[
             Formula(
                 "intensities",
@@ -70,6 +71,18 @@ def question(relapse, after):
                 (one mark). Multiply out (one mark).
                 """,
                 verify=Independent(lambda a, b, c, t: chances(a, b, c, t)[1], POINT),
+            ),
+            Claim(
+                "lifetime",
+                "Find the mean time $T$ to death.",
+                answer="E[T] = 1/(a + b) + a/(c (a + b))",
+                marks=2,
+                hints=["Add the mean times that are spent in states 1 and 2."],
+                mistakes=[Mistake("1/(a + b) + 1/c", "Not every patient relapses.", marks=1)],
+                solution="""
+                The mean time in remission is $1/(a + b)$ (one mark). A share $a/(a + b)$ then relapse, and live $1/c$ longer
+                (one mark).
+                """,
             ),
             Table(
                 "states",

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import optimize
 
-from clinedu.exercises import Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
+from clinedu.exercises import Claim, Formula, Independent, Milestone, Mistake, Number, Question, ShowThat
 
 VERSION = 1
 ERRORS = np.array([0.1, 0.2, 0.25])
@@ -36,6 +36,7 @@ def question(effects):
         averaged with weights $w$ and $1 - w$.
         """,
         assume={"v_1": "positive", "v_2": "positive", "w": "real"},
+        model="known v_1, v_2\nY_1 ~ N(theta, v_1)\nY_2 ~ N(theta, v_2)",
         parts=[
             ShowThat(
                 "weight",
@@ -57,6 +58,14 @@ def question(effects):
                 mistakes=[Mistake("(v_1 + v_2)/4", "That is the variance with equal weights.")],
                 solution="It is $1/(1/v_1 + 1/v_2)$: precisions add.",
                 verify=Independent(lambda v_1, v_2: least(v_1, v_2).fun, {"v_1": 0.3, "v_2": 0.8}),
+            ),
+            Claim(
+                "likelihood",
+                r"Call the two estimates $Y_1$ and $Y_2$. Find the maximum likelihood estimate of the common effect $\theta$.",
+                answer="mle(theta) = (v_2 Y_1 + v_1 Y_2)/(v_1 + v_2)",
+                hints=["The log-likelihood is minus half a weighted sum of squares."],
+                mistakes=[Mistake("(v_1 Y_1 + v_2 Y_2)/(v_1 + v_2)", "The more precise trial should count for more.")],
+                solution="It is the same average that has the least variance.",
             ),
             Number(
                 "pooled",

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import optimize, stats
 
-from clinedu.exercises import Independent, Milestone, Mistake, Number, Question, ShowThat, Table
+from clinedu.exercises import Claim, Independent, Milestone, Mistake, Number, Question, ShowThat, Table
 
 VERSION = 1
 
@@ -44,6 +44,7 @@ def question(start, died, lost):
         the $n$ at risk have the event, a jump of $h$ contributes $d\log h - nh$ to the log-likelihood.
         """,
         assume={"d": "positive", "n": "positive", "h": "positive"},
+        model="known n\nD ~ Poisson(n h)",
         parts=[
             ShowThat(
                 "jump",
@@ -56,6 +57,14 @@ def question(start, died, lost):
                 hints=["Differentiate with respect to $h$."],
                 solution="The score is $d/h - n$ (one mark), which falls through zero at $d/n$ (one mark).",
                 verify=Independent(best_jump, {"d": 3, "n": 20}),
+            ),
+            Claim(
+                "information",
+                "That is the log-likelihood of a Poisson count with mean $nh$. Find its expected information about $h$.",
+                answer="information(h) = n/h",
+                hints=["Differentiate twice, and then take the expectation of the count."],
+                mistakes=[Mistake("h/n", "That is the variance of the estimate.")],
+                solution="Minus the second derivative is the count over $h^2$, and the count has mean $nh$.",
             ),
             Table(
                 "hazard",

@@ -11,7 +11,7 @@ import pytest
 import shared_material
 from click.testing import CliRunner
 
-from clinedu import InputError, check_solution, exercises
+from clinedu import InputError, Model, check_solution, exercises
 from clinedu.cli import main
 
 CAMBRIDGE = (Path(__file__).parent / "cambridge.md").read_text(encoding="utf-8")
@@ -66,6 +66,32 @@ def test_a_planted_slip_is_the_first_and_only_cross(right, slip):
 )
 def test_short_solutions(text, expected):
     assert statuses(text) == expected.split()
+
+
+COUNTS = "X_i ~ Poisson(mu), i = 1..n"
+
+
+@pytest.mark.parametrize(
+    ("text", "with_model", "from_text"),
+    [
+        ("The log-likelihood is l(mu) = sum(x_i) log(mu) - n mu", "right", "right"),
+        ("The log-likelihood is l(mu) = sum(x_i) log(mu) - mu", "wrong", "undecided"),
+        ("Each count contributes l(mu) = X_1 log(mu) - mu", "undecided", "undecided"),
+        (
+            "The log-likelihood is l(mu) = sum(x_i) log(mu) - mu\nSo l'(mu) = sum(x_i)/mu - 1",
+            "wrong carried",
+            "undecided right",
+        ),
+        (r"The MLE is $\hat\mu = \bar x$, and $\mathrm{Var}(\hat\mu) = \mu/n$.", "right right", "right right"),
+        ("Another estimator is muhat = X_1", "undecided", "undecided"),
+        ("sum(X_i) ~ Poisson(n mu)", "right", "right"),
+        ("sum(X_i) ~ Poisson(mu)", "wrong", "undecided"),
+        ("E[X_1^2] = mu + mu^2", "right", "right"),
+    ],
+)
+def test_a_model_settles_what_algebra_cannot(text, with_model, from_text):
+    assert statuses(text, COUNTS) == statuses(text, Model(COUNTS)) == with_model.split()
+    assert statuses(f"{COUNTS}\n{text}")[2:] == from_text.split()
 
 
 def test_the_summary_says_how_much_was_not_checked():
