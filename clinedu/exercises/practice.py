@@ -167,7 +167,9 @@ class Practice:
         later = [
             self.judge(other, texts)
             for other, part in self.question.parts.items()
-            if label in part.needs and part.kind != "function" and parts[other].last("mark", text=texts[other])
+            if part.kind != "function"
+            and parts[other].last("mark", text=texts[other])
+            and label in self.question.depends_on(other)
         ]
         added = []
         for each in [mark, *later]:

@@ -137,7 +137,7 @@ def test_an_exam_gives_nothing_away_and_is_kept_apart_from_practice_and_resits()
     assert "Right" not in tab.do("check", "death", "theta f_1(t)") and "part of an exam" in tab.do("solution", "death")
     late = Tab(Exam(CAMBRIDGE).widget())
     late.open(CAMBRIDGE)
-    assert "1 of 21 marks" in tab.do("hand_in") and "has been handed in" in late.do("type", "death", "0")
+    assert "1 of 25 marks" in tab.do("hand_in") and "has been handed in" in late.do("type", "death", "0")
     assert page(CAMBRIDGE).box("mean") == "mu + sigma psi(z)" and marks() == 2
     next_day = Exam(CAMBRIDGE)
     next_day.self_mark(CAMBRIDGE, "censoring", [1, 2])

@@ -93,7 +93,7 @@ def test_a_verdict_shows_when_it_cannot_be_saved_and_is_saved_once_it_can(tmp_pa
     assert sheet.answer(CAMBRIDGE, "death", "theta f_1(t)") and "could not be saved" in capsys.readouterr().out
     tab = Tab(sheet.widget(CAMBRIDGE))
     shown = tab.do("check", "mean", "mu + sigma psi(z)")
-    assert "Right" in shown and "3 of 21" in shown and "could not be saved" in shown and not tab.reply["saved"]
+    assert "Right" in shown and "3 of 25" in shown and "could not be saved" in shown and not tab.reply["saved"]
     (tmp_path / "folder").unlink()
     assert "could not" not in tab.do("type", "variance", "s") and tab.reply["saved"]
     assert Progress(sheet.progress.path).summary().summary()["marks"].sum() == 3
@@ -117,7 +117,7 @@ def test_format_1_shows_on_the_page(tmp_path):
     shutil.copy(SAMPLES[0], tmp_path / "progress.json")
     tab = Tab(Sheet(CAMBRIDGE).widget(CAMBRIDGE))
     assert tab.box("mean") == "mu - sigma*psi(z)" and tab.box("censoring") == "In words."
-    assert all(words in tab.words for words in ("Not right", "Hint 1 of 2", "by your own marking", "2 of 21"))
+    assert all(words in tab.words for words in ("Not right", "Hint 1 of 2", "by your own marking", "2 of 25"))
     assert Progress().summary().summary().loc["fatality", ["marks", "of them self-marked"]].tolist() == [2, 1]
     Sheet(RATE).answer(RATE, "loglik", "d")
     assert "1780" in Tab(Sheet(RATE).widget(RATE)).words
@@ -127,7 +127,7 @@ def test_format_1_exams_keep_their_marks_and_an_open_one_carries_on(tmp_path):
     shutil.copy(SAMPLES[1], tmp_path / "progress.json")
     assert marks() == 5  # as the release reports it
     tab = Tab(Sheet(CAMBRIDGE).widget(CAMBRIDGE))
-    assert "4 of 21" in tab.words and "3 of 21" in tab.words and "All attempts (2)" in tab.words
+    assert "4 of 25" in tab.words and "3 of 25" in tab.words and "All attempts (2)" in tab.words
     assert "SystemExit" in Tab(Sheet("mills-ratio").widget("mills-ratio")).box("code")
     assert Exam("cure-model").hand_in().attempts[0]["survival"].state == "right"
 
