@@ -1,4 +1,4 @@
-"""Headless Chromium, and a real JupyterLab for it to drive."""
+"""Headless Chromium (or the Firefox that $CLINEDU_FIREFOX names), and a real JupyterLab for it to drive."""
 
 import json
 import os

@@ -18,7 +18,12 @@ _LOOKS = {state: looks[:2] for state, looks in LOOKS.items()} | {
     "partial": ("◐", "Partly right"),
     "written": ("✎", "To be marked against the checklist"),
 }
-_LINES = {"right": ("✓", "follows"), "wrong": ("✗", "does not follow"), "undecided": ("?", "not decided")}
+_LINES = {
+    "right": ("✓", "follows"),
+    "wrong": ("✗", "does not follow"),
+    "undecided": ("?", "not decided"),
+    "given": ("•", "taken as given"),
+}
 
 
 @dataclass(frozen=True)
@@ -95,13 +100,7 @@ class Card:
         """For marked working, each line's status, sign, status in words, and text."""
         if self.mark is None or self.part.kind != "working" or self.mark.state in ("unreadable", "blank"):
             return []
-        verdict, rows = self.mark.verdict, self.text.split("\n")
-        if statuses := getattr(verdict, "lines", None):
-            status = dict(statuses)
-        elif wrong := verdict.first_wrong_line:
-            status = dict.fromkeys(range(1, wrong), "right") | {wrong: "wrong"}
-        else:
-            status = dict.fromkeys(range(1, len(rows) + 1), "right") if verdict else {}
+        status, rows = dict(self.mark.verdict.lines), self.text.split("\n")
         return [
             (status.get(number, "none"), *_LINES.get(status.get(number, ""), ("·", "not checked")), row)
             for number, row in enumerate(rows, 1)
