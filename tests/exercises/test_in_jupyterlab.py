@@ -9,15 +9,17 @@ import pytest
 
 from clinedu import classroom, exercises
 from clinedu.documents.notebooks import code, notebook
+from clinedu.exercises.page.rendering import letters
 from clinedu.exercises.sheet import printed
 from clinedu.exercises.sheet_files import setup_cell
 
+LETTER = letters(exercises.get("cambridge-2010-37-5"))
 STYLES = {
-    "b": r"The contribution is $\theta f_1(t)$.",
-    "d": r"P(T > c) = \theta S_1(c) + (1 - \theta) S_2(c) = 1 - \theta F_1(c) - (1 - \theta) F_2(c)",
-    "f": "w_1 <- theta*pnorm(z_1, lower.tail=FALSE)/(theta*pnorm(-z_1) + (1-theta)*(1 - pnorm(z_2)))",
-    "g": r"m = E[Y \mid Y > \log c] = \mu + \sigma\psi(z)",
-    "k": r"\mu^{(k+1)} = \frac{\sum_i w_i m_i}{\sum_i w_i}",
+    "death": r"The contribution is $\theta f_1(t)$.",
+    "censored": r"P(T > c) = \theta S_1(c) + (1 - \theta) S_2(c) = 1 - \theta F_1(c) - (1 - \theta) F_2(c)",
+    "weight": "w_1 <- theta*pnorm(z_1, lower.tail=FALSE)/(theta*pnorm(-z_1) + (1-theta)*(1 - pnorm(z_2)))",
+    "mean": r"m = E[Y \mid Y > \log c] = \mu + \sigma\psi(z)",
+    "mu-update": r"\mu^{(k+1)} = \frac{\sum_i w_i m_i}{\sum_i w_i}",
 }
 
 
@@ -135,12 +137,12 @@ def test_the_cambridge_question_in_several_styles_and_two_tabs(lab):
     student.open("exercises/fatality.ipynb")
     student.press("Case fatality from censored data")
     student.sees("From part (e) on")
-    for letter, text in STYLES.items():
-        student.answers(letter, text)
-        student.sees("Right.", letter)
-    student.answers("h", "sigma^2")
-    student.answers("i", "(mu + sigma psi(z))^2 + sigma^2")
-    student.sees("by follow-through", "i")
+    for label, text in STYLES.items():
+        student.answers(LETTER[label], text)
+        student.sees("✓ Right.", LETTER[label])
+    student.answers(LETTER["variance"], "sigma^2")
+    student.answers(LETTER["second-moment"], "(mu + sigma psi(z))^2 + sigma^2")
+    student.sees("by follow-through", LETTER["second-moment"])
     student.press("Solution", "c")
     student.answers("c", "(1 - theta) f_2(t)")
     student.sees("after seeing the solution", "c")
@@ -155,7 +157,8 @@ def test_the_cambridge_question_in_several_styles_and_two_tabs(lab):
     other = Student(page.context.new_page())
     other.page.goto(f"{lab.address}lab/workspaces/other/tree/exercises/fatality.ipynb")
     other.press("Case fatality from censored data")  # the kernel is alive, so the page comes back unasked
-    assert other.box("k").input_value() == STYLES["k"] and other.box("a").input_value().endswith("<b>or</b> $6.")
+    assert other.box(LETTER["mu-update"]).input_value() == STYLES["mu-update"]
+    assert other.box("a").input_value().endswith("<b>or</b> $6.")
     other.answers("b", "f_1(t)")
     other.sees("Your earlier 1 still counts", "b")
     other.page.reload()
@@ -186,13 +189,13 @@ def test_an_exam_in_the_dark_at_800_pixels(lab):
     student.answers("b", "theta f_1(t)")
     student.answers("c", "(1 - theta")
     student.box("a").fill("Those in hospital.")
-    student.sees("3 of 13 parts answered")
+    student.sees(f"3 of {len(LETTER)} parts answered")
     student.look("exam", "a")
     assert "Right" not in student.screen.inner_text()
 
     browser.restart_kernel(page)
     browser.command(page, "notebook:run-all-cells")
-    student.sees("3 of 13 parts answered")
+    student.sees(f"3 of {len(LETTER)} parts answered")
     student.screen.get_by_role("columnheader", name="Answered").wait_for()
     assert "0:40:00" < student.screen.get_by_role("timer").inner_text() < "0:45:00"
     student.press("Hand in")
