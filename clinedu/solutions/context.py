@@ -14,6 +14,7 @@ from clinedu.checker.trees.tree import INFINITY, ONE, TWO, Node, div, fn, minus,
 from clinedu.solutions.facts import Fact, Facts
 
 _COVARIANCES = ("V", "Sigma", "Lambda", "P", "W", "Omega")
+_MOMENTS = {"mu": "E", "sigma": "SD", "Sigma": "Var"}
 _INDEPENDENT = re.compile(r"\bindependen|\bi\.?i\.?d\b|random sample|uncorrelated")
 _IDENTICAL = re.compile(r"identically|\bi\.?i\.?d\b|random sample")
 
@@ -26,6 +27,8 @@ class Context:
     ----------
     other_laws
         What each law would be under its other convention, until the text shows which it means.
+    hypotheses
+        What the text supposes an expression to equal.
     random
         The bases of the names that the text calls random.
     murky
@@ -44,6 +47,7 @@ class Context:
     other_laws: dict[str, Node] = field(default_factory=dict)
     ranges: dict[str, tuple[Node, Node]] = field(default_factory=dict)
     conditions: list[Node] = field(default_factory=list)
+    hypotheses: dict[Node, Node] = field(default_factory=dict)
     simplexes: list[Node] = field(default_factory=list)
     random: set[str] = field(default_factory=set)
     murky: set[str] = field(default_factory=set)
@@ -138,7 +142,7 @@ class Context:
         self.conditions = [c for c in self.conditions if not (variables & tree.free_names(c))] + [condition]
 
     def usual(self, whole: Node) -> Node:
-        """The tree with x̄, s² and s_xy written out, where the text has not said what they are."""
+        """The tree with x̄, s², s_xy and σ_X written out, where the text has not said what they are."""
 
         def mean(letter: str) -> Node:
             return mean_of(sym(f"{letter}_i"), "i", *self.ranges.get("i", (ONE, sym("n"))))
@@ -164,6 +168,8 @@ class Context:
                     if accent
                     else Node("sum", (self.sizes, *self.ranges["i"]), "i")
                 )
+            if base in _MOMENTS and 0 < len(subscript) < 3 and set(subscript) <= self.random & set("UVWXYZ"):
+                return Node("stat", tuple(map(sym, subscript)), "Cov" if subscript[1:] else _MOMENTS[base])
             if accent == "bar" and not subscript and letter in self.families:
                 return mean(letter)
             if base == "s" and 0 < len(subscript) < 3 and set(subscript) <= self.families:

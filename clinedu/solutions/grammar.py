@@ -76,6 +76,8 @@ class DerivationParser(Parser):
             return False
         if self.notation.is_function(token.text) and not self.notation.is_variable(token.text):
             return True
+        if re.fullmatch(r"[fFMGQS]_[U-Z]+", token.text):  # a variable's density, or some other function of its law
+            return True
         is_word = len(base_of(token.text)) > 1 and unaccented(base_of(token.text))[0] not in GREEK and token.font
         is_lone = (
             len(inside) == 1

@@ -122,6 +122,10 @@ class Links:
         if "stat" in ops and context.laws:
             yield ways[3]._replace(rewrites=(rewrites.by_law(context.laws),), by_law=True)
             yield ways[3]._replace(rewrites=(rewrites.by_law(context.laws),), stated_first=True)
+        if any(part in context.hypotheses for part in every):
+            yield from (
+                way._replace(rewrites=(lambda side: tree.replaced(side, context.hypotheses),)) for way in ways[:4:3]
+            )
         if "prod" in ops:
             yield from (
                 way._replace(rewrites=(rewrites.short_products,), only=k)

@@ -46,6 +46,8 @@ def _prose(text: str) -> str:
 
 def _unfolded(latex: str) -> str:
     r"""Mathematics in which only \\ ends a line, and a \quad between statements is a comma."""
+    if re.match(r"\$\$\s*(?:\\label\{[^}]*\})?\s*\\begin\{array\}", latex) and latex.count("{array}") == 2:  # a layout
+        latex = re.sub(r"\\(?:begin|end)\{array\}(?:\{[lcr]*\})?", _blank, latex)
     rows = [row for row in latex.split("\n") if row.strip(" $")]
     if "\\\\" in latex or len(rows) < 2 or not all("=" in row for row in rows[1:]):
         latex = latex.replace("\n", SOFT_BREAK)

@@ -35,6 +35,10 @@ _RANGE = re.compile(
 _RANDOM = re.compile(r"^(?:[^.;]{0,50}?\b(?:be|are|is)\b)[^.;]{0,70}?random (?:variable|vector|matri)")
 _EXPLAINS = re.compile(r"\b(?:where|with)$")
 _SUPPOSES = re.compile(r"\b(?:if|for|when|whenever|case|since|because|assum\w+|suppose|with|where|and)\b[^.:;]{0,25}$")
+_HYPOTHESIS = re.compile(r"\b(?:constraint|assum\w+|suppos\w+|subject to|such that|if)(?: that)?\W*$")
+_NAMES_MOMENT = re.compile(
+    r"\b(?:with|and|same|common|has|have|finite) (mean|expected value|variance)(?:, denoted \w+)?$"
+)
 _MODEL_LINE = "A line of the model."
 GIVEN = Finding("given", "Taken on trust.")
 APPROXIMATE = Finding("undecided", "An approximation is not checked.")
@@ -86,6 +90,7 @@ class Reader:
                 passage.before + passage.text.lower() * (passage.kind == "plain" or "i.i.d" in passage.text)
             )
             self._hear_random(found[k : k + 4])
+            self._hear_moment(passage)
             if k + 1 < len(found) and _EXPLAINS.search(found[k + 1].before):
                 self._foresee(found[k + 1 : k + 4])
             yield from self._guarded(passage)
@@ -130,6 +135,21 @@ class Reader:
         if is_said or re.search(r"random (?:variable|vector|matri)\w*$", passage.before):
             self.context.random.add(names[0])
 
+    def _hear_moment(self, passage: Passage) -> None:
+        """Take in "with mean μ", while there is only one variable that it could be about."""
+        said, random = _NAMES_MOMENT.search(passage.before), sorted(self.context.random)
+        if not (
+            said and passage.kind == "inline" and len(random) == 1 and re.fullmatch(r"\$\\?\w+(?:\^2)?\$", passage.text)
+        ):
+            return
+        text = self._text(passage)
+        value = self._side(text, text.statements[0].tokens).node if text.statements else None
+        subject = sym(f"{random[0]}_i" if re.search(rf"{random[0]}_\{{?[i1]", self.document) else random[0])
+        if value is not None:
+            moment = Node("stat", (subject,), "Var" if said[1] == "variance" else "E")
+            self.context.facts.add(Fact(moment, value))
+            self.context.note_moment(moment)
+
     def _foresee(self, ahead: list[Passage]) -> None:
         """Take in the definitions of a "where" clause, before the line that uses them."""
         for k, passage in enumerate(ahead):
@@ -154,6 +174,8 @@ class Reader:
             top = found[3].replace("{", "").replace("}", "")
             limits = (tree.num(found[2]), tree.num(top) if top.isdigit() else sym(top))
             self.context.ranges[found[1]] = self.notation.limits[found[1]] = limits
+            if "&" in re.split(f"[\n{SOFT_BREAK}]", passage.text[: found.start()])[-1]:
+                continue  # it only qualifies a step
             line = first_line + sum(passage.text.count(mark, 0, found.start()) for mark in ("\n", SOFT_BREAK))
             yield Claim(
                 line,
@@ -262,6 +284,8 @@ class Reader:
                 cue = " ".join([passage.before[-80:], *statement.words])
                 finding = self._by_the_model(chain, sign.kind, new, finding, cue)
             if sign.kind not in ("=", ":="):
+                if not chain.is_cut:
+                    self._remember(chain)
                 chain.sides = [chain.sides[0]] if sign.kind == "∝" else []
                 chain.before_slip, chain.is_cut = None, True
             chain.sides.append(new)
@@ -395,6 +419,8 @@ class Reader:
             self.context.simplexes.append(tree.relation("=", left, ONE))
             return GIVEN
         finding = self.links.judge(left, right, cautious=name.op != "diff")
+        if finding.status == "undecided" and not is_nameable(name) and left.args and _HYPOTHESIS.search(cue):
+            self.context.hypotheses[left], finding = right, GIVEN
         if finding.status == "wrong":
             chain.tainted, chain.before_slip = True, left
         elif not is_nameable(name):

@@ -61,6 +61,8 @@ def test_a_planted_slip_is_the_first_and_only_cross(right, slip):
         ("Var(aX + bY) = E[a^2 (X - E(X))^2] + E[b^2 (Y - E(Y))^2] + 2ab Cov(X, Y)", "right"),
         ("Var(X) = E[(X - E(X))^2]\nE[(Y - E(Y))^2] + E(X)\n= E[(Y - E(Y))^3] + E(X)", "right wrong"),
         (r"If $V = 1$ it is easy. If $V \neq 1$, $$a + \log V = a + \log V^2$$", "given given wrong"),
+        (r"Let $X$ be a random variable with mean $\mu$ and variance $v$. Then $E[X^2] = v + \mu^2$.", "right"),
+        ("Suppose that a b = c. Then $$y = d e^{a b} = d e^c$$", "given given right"),
         ("It might be that p + q = r.", "undecided"),
     ],
 )
