@@ -112,6 +112,10 @@ class Facts:
         if is_nameable(left):
             self.by_key[key_of(left)] = [f for f in self.by_key.get(key_of(left), []) if f[:2] != (left, right)]
 
+    def every(self) -> set[Fact]:
+        """All that is known."""
+        return {fact for known in self.by_key.values() for fact in known}
+
     def explain(self, node: Node) -> bool:
         """Whether anything is known of a node, or of the function whose derivative it is."""
         return any(self.about(node)) or (node.op == "diff" and self.explain(node.args[0]))

@@ -175,6 +175,13 @@ class Links:
             if (key := (pair, way.independent, way.conditions)) not in tried:
                 tried.add(key)
                 if self._compared(pair, way, **rules).outcome == "equal":  # type: ignore[arg-type]
+                    # Two rare events can agree at every point tried, only because neither happens.
+                    if (
+                        used
+                        and any(part[::2] == ("stat", "P") for part in tree.walk(new))
+                        and self._repair(old, new, Way())
+                    ):
+                        return None
                     how = "By what came before" if used else "As an identity"
                     return Finding(
                         "right", f"{how}, it holds at every point tried.", any(fact.tainted for fact in used)
@@ -189,7 +196,9 @@ class Links:
             (way, found) for way, found in results if found.outcome == "different" and found.counterexample is not None
         ]
         for way, found in results:
-            if repair := self._repair(old, new, way):
+            if (found.outcome == "different" or self._differs_within(old, new, way)) and (
+                repair := self._repair(old, new, way)
+            ):
                 at = found.counterexample if found.outcome == "different" else None
                 return Finding(
                     "wrong", f"{repair[1]} {change_in_words(at) if at else ''}".strip(), False, repair[0], at
@@ -223,6 +232,11 @@ class Links:
         return Finding(
             "undecided", f"Not checked, because {reason or 'it may rest on something that is said only in words'}."
         )
+
+    def _differs_within(self, old: Node, new: Node, way: Way) -> bool:
+        """Whether the parts that changed, such as two integrands, are unequal."""
+        pairs = narrowed(*self._written_out((old, new), way, []))
+        return any(self._compared(pair, way).outcome == "different" for pair in islice(pairs, 1))
 
     def _is_clear(self, old: Node, new: Node) -> bool:
         """Whether every symbol's meaning is known, so that nothing unstated could make the two equal."""

@@ -2,480 +2,105 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clinedu.checker.feedback.verdict import Unreadable
-from clinedu.checker.judging import data as numbers
 from clinedu.checker.reading.lines import in_order
-from clinedu.checker.reading.notation import Notation
 from clinedu.checker.reading.sentences import Statement
-from clinedu.checker.reading.tokens import Token
 from clinedu.checker.trees import tree
-from clinedu.checker.trees.names import GREEK, base_of
-from clinedu.checker.trees.setting import Setting
-from clinedu.checker.trees.tree import ONE, ZERO, LimitReached, Node, minus, sym
+from clinedu.checker.trees.tree import LimitReached, sym
 from clinedu.checker.values.work import Budget
 from clinedu.checker.working import TYPESET_SIGNS
-from clinedu.errors import InputError
-from clinedu.solutions import rewrites
+from clinedu.solutions.chains import Chain, Chains, Link
 from clinedu.solutions.claims import Claim
 from clinedu.solutions.context import Context
-from clinedu.solutions.facts import Fact, is_nameable, solved
 from clinedu.solutions.grammar import DerivationText, typeset
-from clinedu.solutions.links import Finding, Links
 from clinedu.solutions.modelled import MOST_QUERIES, Modelled
 from clinedu.solutions.passages import SOFT_BREAK, Passage, passages
-from clinedu.solutions.solving import POSED, Solving
+from clinedu.solutions.prose import Listener, notation_of
 
 WORK = 60_000_000
 _RANGE = re.compile(
     r"(?<![A-Za-z_{(])([ijkl])\s*=\s*([01])\s*(?:,\s*2\s*)?,?\s*(?:\\[lc]?dots|\.\.\.?|…)\s*,?\s*([A-Za-z](?:_\{?\w\}?)?|\d)(?![\w-])"
 )
-_RANDOM = re.compile(r"^(?:[^.;]{0,50}?\b(?:be|are|is)\b)[^.;]{0,70}?random (?:variable|vector|matri)")
-_EXPLAINS = re.compile(r"\b(?:where|with)$")
-_SUPPOSES = re.compile(r"\b(?:if|for|when|whenever|case|since|because|assum\w+|suppose|with|where|and)\b[^.:;]{0,25}$")
-_HYPOTHESIS = re.compile(r"\b(?:constraint|assum\w+|suppos\w+|subject to|such that|if)(?: that)?\W*$")
-_NAMES_MOMENT = re.compile(
-    r"\b(?:with|and|same|common|has|have|finite) (mean|expected value|variance)(?:, denoted \w+)?$"
-)
-_MODEL_LINE = "A line of the model."
-GIVEN = Finding("given", "Taken on trust.")
-APPROXIMATE = Finding("undecided", "An approximation is not checked.")
-
-
-@dataclass
-class Side:
-    """One side of a chain. `node` is None if it could not be read, for the reason in `fault`."""
-
-    node: Node | None
-    spelt: str
-    fault: str = ""
-    is_alone: bool = False  # whether it stood on a line of its own
-
-
-@dataclass
-class Chain:
-    """The sides so far that are equal. It is `tainted` once a slip is made, and `is_cut` after an inequality."""
-
-    sides: list[Side] = field(default_factory=list)
-    tainted: bool = False
-    before_slip: Node | None = None
-    is_cut: bool = False
 
 
 class Reader:
     """Keeps the context of one document."""
 
     def __init__(self, document: str, model: Any = None) -> None:
-        self.document, self.context, self.notation = document, Context(), Notation()
-        self.budget = Budget(WORK)
-        self.links = Links(self.context, self.budget)
-        self.chain = Chain()
-        self.solving = Solving(self.context, self.budget)
-        if "\\Sigma" in document:
-            self.notation.variables["Sigma"] = True
-        self.modelled = Modelled(model)
-        for passage in passages(self.modelled.text):  # as if the solution opened with the model
-            self.modelled.queries = MOST_QUERIES
+        self.document, self.context, modelled = document, Context(), Modelled(model)
+        self.passages = list(passages(document))
+        self.notation = notation_of(self.passages)
+        self.chains = Chains(self.context, modelled, Budget(WORK))
+        for passage in passages(modelled.text):  # as if the solution opened with the model
+            modelled.queries = MOST_QUERIES
             self._guarded(passage)
-            self.context.independence, self.modelled.queries, self.chain = "independent", 0, Chain()
+            self.context.independence, modelled.queries, self.chains.chain = "independent", 0, Chain()
 
     def claims(self) -> Iterator[Claim]:
-        """The claims, each as soon as it has been judged."""
-        found = list(passages(self.document))
-        self._learn_functions(found)
-        for k, passage in enumerate(found):
-            self.context.hear(
-                passage.before + passage.text.lower() * (passage.kind == "plain" or "i.i.d" in passage.text)
-            )
-            self._hear_random(found[k : k + 4])
-            self._hear_moment(passage)
-            if k + 1 < len(found) and _EXPLAINS.search(found[k + 1].before):
-                self._foresee(found[k + 1 : k + 4])
+        """The claims, each as soon as its passage has been judged."""
+        listener = Listener(self.document, self.context, self._text)
+        for k, passage in enumerate(self.passages):
+            listener.hear(self.passages[k : k + 4])
             yield from self._guarded(passage)
+            if passage.kind == "display":
+                self.chains.end_case()
 
     def _guarded(self, passage: Passage) -> list[Claim]:
         """A passage's claims. A failure of the checker's own costs the rest of that passage, and no more."""
-        claims: list[Claim] = []
+        claims = list(self._ranges(passage))
         try:
-            for claim in self._passage(passage):
-                claims.append(claim)  # noqa: PERF402 (those before a failure are kept)
+            text = self._text(passage)
+            for statement in in_order(text.statements):
+                for link in self.chains.take(text, statement, passage):
+                    claims.append(self._claim(link, text, statement, passage))  # noqa: PERF401 (a failure keeps these)
+            self.notation.integrated |= text.notation.integrated
         except Exception as error:
-            line = claims[-1].line if claims else self.document.count("\n", 0, passage.start) + 1
-            message = f"The checker failed here ({type(error).__name__}). The rest of this passage may well be right."
+            why = error if isinstance(error, LimitReached) else f"the checker failed here ({type(error).__name__})"
+            message = f"Not checked, because {why}. The rest of this passage may well be right."
+            line = claims[-1].line if claims else self._line(passage, "")
             claims.append(
                 Claim(line, passage.text[:80], "undecided", message, place=(passage.start, len(passage.text)))
             )
-            self.chain = Chain()
+            self.chains.chain = Chain()
         return sorted(claims, key=lambda claim: claim.place)
 
-    def _learn_functions(self, found: list[Passage]) -> None:
-        """A name is a function if a statement opens by giving its value."""
-        for passage in found:
-            for name in re.findall(
-                r"(?:^|\$|\\\\|[:,]\s)[\s&\u2001]*([A-Za-z](?:_\{?\w\}?)?)'*\(\s*\\?\w+\s*\)[\s&\u2001]*=", passage.text
-            ):
-                name = name.replace("{", "").replace("}", "")
-                if name not in ("E", "P", "p"):
-                    self.notation.functions[name] = None
-                    if re.search(
-                        rf"(?<![A-Za-z\\]){re.escape(name)}(?![\w'(^]|\s*\\left)",
-                        "".join(p.text for p in found if p.kind != "inline"),
-                    ):
-                        self.notation.variables[name] = True
-
-    def _hear_random(self, ahead: list[Passage]) -> None:
-        passage = ahead[0]
-        names = re.findall(r"(?<![\\A-Za-z_])[A-Za-z](?![A-Za-z])", passage.text)
-        if passage.kind != "inline" or not names or re.search(r"[=<>(]|times", passage.text):
-            return
-        rest = "".join(f" x {other.after}" if k else other.after for k, other in enumerate(ahead))
-        is_said = _RANDOM.search(rest) and not re.search("constant|fixed", rest[: _RANDOM.search(rest).end()])  # type: ignore[union-attr]
-        if is_said or re.search(r"random (?:variable|vector|matri)\w*$", passage.before):
-            self.context.random.add(names[0])
-
-    def _hear_moment(self, passage: Passage) -> None:
-        """Take in "with mean μ", while there is only one variable that it could be about."""
-        said, random = _NAMES_MOMENT.search(passage.before), sorted(self.context.random)
-        if not (
-            said and passage.kind == "inline" and len(random) == 1 and re.fullmatch(r"\$\\?\w+(?:\^2)?\$", passage.text)
-        ):
-            return
-        text = self._text(passage)
-        value = self._side(text, text.statements[0].tokens).node if text.statements else None
-        subject = sym(f"{random[0]}_i" if re.search(rf"{random[0]}_\{{?[i1]", self.document) else random[0])
-        if value is not None:
-            moment = Node("stat", (subject,), "Var" if said[1] == "variance" else "E")
-            self.context.facts.add(Fact(moment, value))
-            self.context.note_moment(moment)
-
-    def _foresee(self, ahead: list[Passage]) -> None:
-        """Take in the definitions of a "where" clause, before the line that uses them."""
-        for k, passage in enumerate(ahead):
-            if k and not re.fullmatch(r"[, ]*(?:and|where|with)?", passage.before):
-                return
-            try:
-                text = self._text(passage)
-                for statement in (s for s in text.statements if [sign.kind for sign in s.signs][:1] == ["="]):
-                    left, right = solved(*(text.side(side) for side in statement.sides[:2]))
-                    if is_nameable(left) and not any(self.context.facts.about(left)):
-                        self.context.facts.add(Fact(left, right))
-            except (Unreadable, LimitReached):
-                continue
+    def _line(self, passage: Passage, so_far: str) -> int:
+        return self.document.count("\n", 0, passage.start) + 1 + so_far.count("\n") + so_far.count(SOFT_BREAK)
 
     def _text(self, passage: Passage) -> DerivationText:
         typed = _RANGE.sub(lambda found: re.sub(f"[^{SOFT_BREAK}]", " ", found[0]), passage.text)
         return DerivationText(typed, self.notation, lines=True, longest=20_000)
 
-    def _passage(self, passage: Passage) -> Iterator[Claim]:
-        first_line = self.document.count("\n", 0, passage.start) + 1
+    def _ranges(self, passage: Passage) -> Iterator[Claim]:
+        """Take in each "i = 1, ..., n". It is a claim of its own, unless it only qualifies a step."""
         for found in _RANGE.finditer(passage.text):
-            top = found[3].replace("{", "").replace("}", "")
+            index, top, so_far = found[1], re.sub("[{}]", "", found[3]), passage.text[: found.start()]
             limits = (tree.num(found[2]), tree.num(top) if top.isdigit() else sym(top))
-            self.context.ranges[found[1]] = self.notation.limits[found[1]] = limits
-            if "&" in re.split(f"[\n{SOFT_BREAK}]", passage.text[: found.start()])[-1]:
-                continue  # it only qualifies a step
-            line = first_line + sum(passage.text.count(mark, 0, found.start()) for mark in ("\n", SOFT_BREAK))
-            yield Claim(
-                line,
-                found[0],
-                "given",
-                "The range of an index.",
-                place=(passage.start, found.start()),
-                latex=(found[1], rf"= {found[2]}, \ldots, {typeset(limits[1])}"),
-            )
-        try:
-            text = self._text(passage)
-        except LimitReached as limit:
-            yield Claim(
-                first_line, passage.text[:80], "undecided", f"Not checked, because {limit}.", place=(passage.start, 0)
-            )
-            return
-        for statement in in_order(text.statements):
-            for sign, old, new, finding in self._statement(text, statement, passage):
-                is_first = sign == statement.signs[0]
-                latex = ("", "")
-                if new.node is not None and (old.node is not None or not (is_first and statement.sides[0])):
-                    left = (
-                        typeset(old.node)
-                        if old.node is not None and is_first and (statement.sides[0] or old.is_alone)
-                        else ""
-                    )
-                    latex = (left, f"{TYPESET_SIGNS.get(sign.kind, sign.kind)} {typeset(new.node)}")
-                words = (
-                    text.spelt(statement.lead)
-                    if is_first
-                    and all(t.kind in ("word", ":") for t in statement.lead)
-                    or is_first
-                    and passage.kind == "plain"
-                    else ""
-                )
-                spelt = f"{old.spelt} {sign.text} {new.spelt}".strip()
-                line = first_line + sum(text.text.count(mark, 0, sign.start) for mark in ("\n", SOFT_BREAK))
-                status = "carried" if finding.tainted and finding.status == "right" else finding.status
-                message = "It follows from the slip above." if status == "carried" else finding.message
-                yield Claim(
-                    line,
-                    spelt,
-                    status,
-                    message,
-                    finding.cause,
-                    finding.counterexample,
-                    (passage.start, sign.start),
-                    words,
-                    latex,
-                )
-        self.notation.integrated |= text.notation.integrated
+            self.context.ranges[index] = self.notation.limits[index] = limits
+            if "&" not in re.split(f"[\n{SOFT_BREAK}]", so_far)[-1]:
+                place, latex = (passage.start, found.start()), (index, rf"= {found[2]}, \ldots, {typeset(limits[1])}")
+                yield Claim(self._line(passage, so_far), found[0], "given", "A range.", place=place, latex=latex)
 
-    def _side(self, text: DerivationText, tokens: list[Token], *, law: bool = False) -> Side:
-        spelt = " ".join(text.spelt(tokens).split())
-        try:
-            node = text.side(tokens, law=law)
-        except (Unreadable, LimitReached) as error:
-            self.context.murky |= {base_of(token.text) for token in tokens if token.kind == "name"}
-            return Side(None, spelt, str(error).partition(" See character")[0])
-        self.context.see(node)
-        return Side(node, spelt)
-
-    def _statement(
-        self, text: DerivationText, statement: Statement, passage: Passage
-    ) -> Iterator[tuple[Token, Side, Side, Finding]]:
-        sides, signs = statement.sides, statement.signs
-        if not signs:
-            if passage.kind != "inline" and statement.is_asserted:
-                self.chain = Chain([replace(self._side(text, sides[0]), is_alone=passage.kind != "plain")])
-            elif re.search(r"^(?:is|are|be|denotes?)\b", passage.after) or statement.trail:  # it is explained in words
-                self.context.murky |= {base_of(token.text) for token in sides[0] if token.kind == "name"}
-            return
-        is_aside = statement.role in ("definition", "aside", "condition") or (passage.kind == "inline" and sides[0])
-        chain = self.chain if not sides[0] and self.chain.sides else Chain([self._side(text, sides[0])])
-        is_supposed = statement.role == "condition" or (
-            passage.kind == "inline" and bool(_SUPPOSES.search(passage.before))
-        )
-        supposed = []
-        for sign, tokens in zip(signs, sides[1:], strict=True):
-            old, new = chain.sides[-1], self._side(text, tokens, law=sign.kind == "~")
-            self.links.renew()
-            if sign.kind in ("=", ":="):
-                finding = self._equality(chain, new, " ".join([passage.before[-120:], *statement.words]))
-            elif sign.kind == "~":
-                finding = self._law(chain, new)
-            elif old.node is None or new.node is None:
-                finding = Finding("unreadable", old.fault or new.fault)
-            elif sign.kind == "∝":
-                finding = self._proportion(chain, new.node)
-            elif sign.kind == "≈":
-                rounds = not tree.used_names(new.node) and self._rounds(old.node, new.node)
-                finding = (
-                    Finding("right", "It is right to the figures given.", chain.tainted) if rounds else APPROXIMATE
-                )
-            else:
-                claim = (
-                    Node("in", (old.node, new.node))
-                    if sign.kind == "in"
-                    else tree.relation(sign.kind, old.node, new.node)
-                )
-                supposed.append(claim)
-                if sign.kind == "!=":
-                    self.context.facts.retract(old.node, new.node)
-                finding = GIVEN if is_supposed else self._inequality(claim)
-            if sign.kind in ("=", "~", "∝") and finding.status in ("given", "undecided", "unreadable"):
-                cue = " ".join([passage.before[-80:], *statement.words])
-                finding = self._by_the_model(chain, sign.kind, new, finding, cue)
-            if sign.kind not in ("=", ":="):
-                if not chain.is_cut:
-                    self._remember(chain)
-                chain.sides = [chain.sides[0]] if sign.kind == "∝" else []
-                chain.before_slip, chain.is_cut = None, True
-            chain.sides.append(new)
-            yield sign, old, new, finding
-        if (
-            is_supposed
-            and supposed
-            and all(c.op == "rel" and not tree.holds(c, "stat", "call", "const") for c in supposed)
-        ):
-            self.context.suppose(tree.all_of(*supposed))
-        if all(sign.kind in ("=", ":=") for sign in signs):
-            self._remember(chain)
-        if not is_aside or not sides[0]:
-            self.chain = chain
-
-    def _by_the_model(self, chain: Chain, sign: str, new: Side, finding: Finding, cue: str) -> Finding:
-        """A better finding, if the model has one, on the claim that a chain's first side is its latest."""
-        head = chain.sides[0] if chain.sides else None
-        if head is None or head.node is None or new.node is None or chain.tainted or finding.message == POSED:
-            return finding
-        claim = f"{head.spelt} {sign} {new.spelt}"
-        if finding.message == _MODEL_LINE:
-            limits = [self.context.ranges.get(i, (ONE, sym("n"))) for i in tree.free_indices(head.node)]
-            ranges = (
-                f", {i} = 1..{top.text}" for i, (_, top) in zip(tree.free_indices(head.node), limits, strict=True)
-            )
-            self.modelled.hear(claim + "".join(ranges))
-            return finding
-        if finding.status == "given" and tree.holds(new.node, "stat", "call", "diff"):
-            return finding  # it only says what a name means
-        names = tree.free_names(tree.add(head.node, new.node))
-        is_plain = not any(base_of(name) in self.context.murky for name in names)
-        found = self.modelled.finding(head.node, claim, cue, may_accuse=is_plain)
-        chain.tainted = bool(found and found.status == "wrong")
-        return found if found and (found.status != "undecided" or finding.status == "given") else finding
-
-    def _equality(self, chain: Chain, new: Side, cue: str) -> Finding:
-        old = chain.sides[-1]
-        earlier = [side.node for side in chain.sides[::-1] if side.node is not None]
-        if new.node is None or not earlier:
-            return Finding("unreadable", new.fault or old.fault)
-        if not tree.used_names(new.node) and "." in new.spelt and self._rounds(earlier[0], new.node):
-            return Finding("right", "It is right to the figures given.", chain.tainted)
-        if len(chain.sides) == 1 and not chain.is_cut:
-            return self._opening(chain, earlier[0], new.node, cue)
-        finding = self._confirms(earlier[-1], earlier[0], new.node) if old.node is not None else None
-        if finding:
-            return finding._replace(tainted=finding.tainted or chain.tainted)
-        # The line before may be unreadable, or may hold a slip that this line does not copy.
-        for other in [chain.before_slip] if chain.before_slip else earlier[old.node is not None :][:3]:
-            if (chain.before_slip or old.node is None or not is_nameable(other)) and (
-                finding := self.links.confirms(other, new.node)
-            ):
-                chain.tainted, chain.before_slip = chain.tainted and not chain.before_slip, None
-                return finding._replace(
-                    message="It agrees with an earlier line of this chain.", tainted=finding.tainted or chain.tainted
-                )
-        if (
-            new.node == ZERO
-            and old.node is not None
-            and self.solving.supposes(earlier[-1], old.node, cue, chain.tainted)
-        ):
-            chain.sides.clear()
-            return Finding("given", POSED)
-        finding = self.links.judge(earlier[0], new.node, cautious=old.node is None)
-        if finding.status == "wrong":
-            chain.tainted, chain.before_slip = True, chain.before_slip or earlier[0]
-        return (
-            finding
-            if old.node is not None or finding.status == "wrong"
-            else Finding("undecided", "The line before it could not be read.")
-        )
-
-    def _confirms(self, head: Node, old: Node, new: Node) -> Finding | None:
-        """Whether a link holds, up to any "+ const", and under either convention until one has been shown."""
-        context, rules = self.context, {}
-        if any(base_of(name).startswith("const") for name in tree.free_names(minus(old, new))) and head.op in (
-            "call",
-            "sym",
-        ):
-            names = tree.free_names(tree.add(*head.args)) or {
-                n for n in tree.free_names(minus(old, new)) if base_of(n) in GREEK
-            }
-            rules = {"up_to": "constant", "parameters": sorted(names)} if names else {}
-        finding = self.links.confirms(old, new, **rules)
-        turns_on_law = (
-            old.op in ("stat", "call")
-            and (old.op == "stat" or base_of(old.text) in "fF")
-            and not tree.holds(new, "stat", "call")
-        )
-        if context.other_laws and turns_on_law:
-            if not finding:
-                context.swap_conventions()
-                if not (finding := self.links.confirms(old, new)):
-                    context.swap_conventions()
-            context.other_laws = {} if finding else context.other_laws
-        return finding
-
-    def _rounds(self, exact: Node, decimal: Node) -> bool:
-        try:
-            return numbers.agree(decimal, self.context.facts.expanded(exact, lambda node: True, []), Setting(), {})
-        except (LimitReached, InputError):
-            return False
-
-    def _opening(self, chain: Chain, left: Node, right: Node, cue: str) -> Finding:
-        """The first link of a chain, which may be a definition or a hypothesis."""
-        if finding := self._confirms(left, left, right):
-            chain.tainted = finding.tainted
-            return finding
-        values = [fact for fact, value in self.context.facts.about(left) if not tree.used_names(value)]
-        if left.op == "sym" and values and not tree.used_names(right):  # another case, as I = 2 is after I = 1
-            for fact in values:
-                self.context.facts.retract(fact.left, fact.right)
-            return GIVEN
-        if finding := self.solving.take(left, right, cue):
-            chain.tainted = finding.tainted or finding.status == "wrong"
-            return finding
-        name = solved(left, right)[0]
-        has_law = name.op == "stat" and not tree.holds(rewrites.by_law(self.context.laws)(name), "stat")
-        if (
-            is_nameable(name)
-            and not self.context.facts.explain(name)
-            and not (has_law and not tree.holds(right, "stat"))
-        ):
-            return GIVEN
-        if (
-            right == ONE
-            and left.op in ("sum", "add")
-            and all(t.op == "sym" for t in (left.args if left.op == "add" else left.args[:1]))
-        ):
-            self.context.simplexes.append(tree.relation("=", left, ONE))
-            return GIVEN
-        finding = self.links.judge(left, right, cautious=name.op != "diff")
-        if finding.status == "undecided" and not is_nameable(name) and left.args and _HYPOTHESIS.search(cue):
-            self.context.hypotheses[left], finding = right, GIVEN
-        if finding.status == "wrong":
-            chain.tainted, chain.before_slip = True, left
-        elif not is_nameable(name):
-            self.context.cloud(left, right)
-        return finding
-
-    def _remember(self, chain: Chain) -> None:
-        """Keep what a chain shows about each name in it."""
-        nodes = [side.node for side in chain.sides if side.node is not None]
-        facts = self.context.facts
-        for k, node in enumerate(nodes if nodes[1:] else ()):
-            name = solved(node, node)[0]
-            if not is_nameable(name) or (k and (name.op == "sym" or any(facts.about(name)))):
-                if k and name.op == "sym" and nodes[0].op == "stat":  # E(X) = μ also says what μ is
-                    facts.add(Fact(*solved(node, nodes[0]), chain.tainted))
-                continue
-            for other in (nodes[1], nodes[-1]) if not k else (nodes[-1] if node is not nodes[-1] else nodes[-2],):
-                if not tree.holds(other, "law", "set", "pm") and other.op != "list":
-                    facts.add(Fact(*solved(node, other), chain.tainted))
-            if (
-                name.op == "sym"
-                and {base_of(n) for n in tree.free_names(nodes[-1])} & self.context.random
-                and nodes[-1].op != "stat"
-            ):
-                self.context.random.add(base_of(name.text))
-            if name.op == "stat":
-                self.context.note_moment(name)
-            if name.op == "diff" and not k:
-                self.solving.note_slope(name, nodes[-1], chain.tainted)
-
-    def _law(self, chain: Chain, new: Side) -> Finding:
-        subject = chain.sides[0].node
-        if subject is not None and subject.op == "sym":
-            self.context.random.add(base_of(subject.text))
-        if subject is None or new.node is None:
-            return Finding("unreadable", new.fault or chain.sides[0].fault)
-        if subject.op == "law" and subject.text == new.node.text:
-            found = [self.links.confirms(a, b) for a, b in zip(subject.args, new.node.args, strict=True)]
-            return found[0] if found[0] and all(found) else Finding("undecided", "The two laws could not be matched.")
-        if subject.op == "sym" and len(chain.sides) == 1 and not any(self.context.facts.about(subject)):
-            self.context.state_law(subject, new.node)
-            self.context.doubt_convention(subject, new.node)
-            return Finding("given", _MODEL_LINE)
-        return Finding("undecided", "A law that is derived needs a model, and this one was not confirmed.")
-
-    def _proportion(self, chain: Chain, new: Node) -> Finding:
-        head, old = chain.sides[0].node, chain.sides[-1].node
-        if old is None or head is None or head.op != "call":
-            return Finding("undecided", "It is not clear what the factor may depend on.")
-        finding = self.links.confirms(old, new, up_to="factor", parameters=sorted(tree.free_names(head.args[0])))
-        return finding or (GIVEN if old is head else Finding("undecided", "It could not be confirmed."))
-
-    def _inequality(self, claim: Node) -> Finding:
-        loose = claim._replace(text="<=") if claim.text == "<" else claim
-        is_calculation = claim.op == "rel" and any(side.args for side in claim.args)
-        return (self.links.confirms(ONE, loose) if is_calculation else None) or Finding(
-            "undecided", "An inequality is only ever confirmed, and this one was not."
+    def _claim(self, link: Link, text: DerivationText, statement: Statement, passage: Passage) -> Claim:
+        sign, old, new, finding = link
+        is_first = sign == statement.signs[0]
+        has_left = is_first and bool(statement.sides[0])
+        latex = ("", "")
+        if new.node is not None and (old.node is not None or not has_left):
+            shows_left = has_left or (is_first and old.is_alone)
+            left = typeset(old.node) if old.node is not None and shows_left else ""
+            latex = (left, f"{TYPESET_SIGNS.get(sign.kind, sign.kind)} {typeset(new.node)}")
+        has_words = passage.kind == "plain" or all(token.kind in ("word", ":") for token in statement.lead)
+        is_carried = finding.tainted and finding.status == "right"
+        return Claim(
+            line=self._line(passage, text.text[: sign.start]),
+            text=f"{old.spelt} {sign.text} {new.spelt}".strip(),
+            status="carried" if is_carried else finding.status,
+            message="It follows from the slip above." if is_carried else finding.message,
+            cause=finding.cause,
+            counterexample=finding.counterexample,
+            place=(passage.start, sign.start),
+            words=text.spelt(statement.lead) if is_first and has_words else "",
+            latex=latex,
         )

@@ -63,6 +63,11 @@ def test_a_planted_slip_is_the_first_and_only_cross(right, slip):
         (r"If $V = 1$ it is easy. If $V \neq 1$, $$a + \log V = a + \log V^2$$", "given given wrong"),
         (r"Let $X$ be a random variable with mean $\mu$ and variance $v$. Then $E[X^2] = v + \mu^2$.", "right"),
         ("Suppose that a b = c. Then $$y = d e^{a b} = d e^c$$", "given given right"),
+        ("It turns at $x = m - s$ and $x = m + s$.", "given given"),
+        ("If $p = 0$ then $$a = 1$$ In general $$q = p (b + 1) = p b - p$$", "given given given wrong"),
+        (r"Let $s = \mathrm{SD}(X)$. $$P(|X| > k s) = P(X^2 > (k s)^3)$$", "given wrong"),
+        ("Var(aX + b) = a Var(X)", "wrong"),
+        ("Var(X + Y) = Var(X) + Var(Y)\nE[X^2] = E[X]", "given given"),
         ("It might be that p + q = r.", "undecided"),
     ],
 )
