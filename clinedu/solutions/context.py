@@ -184,21 +184,15 @@ class Context:
         setting = Setting(
             ranges={k: v for k, v in self.ranges.items() if any(k in tree.free_indices(s) for s in sides)}
         )
-        kind = (self.independence if independent else "") or "random"
+        kind = (self.independence or "iid") if independent else "random"
         inside = {
             name for side in sides for part in tree.walk(side) if part.op == "stat" for name in tree.free_names(part)
         }
         random = {base_of(name) for name in inside if base_of(name) in self.random}
-        alone = {
-            a.text
-            for side in sides
-            for part in tree.walk(side)
-            if part.op == "stat"
-            for a in part.args
-            if a.op == "sym"
-        }
-        random |= {base_of(name) for name in alone if base_of(name) in tuple("UVWXYZ")}
-        random = random or {base_of(name) for name in inside if base_of(name) in tuple("XYZ")}
+        if not random or not shapes.has_arrays(sides, setting):  # among matrices, X is often a fixed design
+            random |= {base_of(name) for name in inside if base_of(name) in tuple("XYZ")}
+        alone = (arg for side in sides for part in tree.walk(side) if part.op == "stat" for arg in part.args)
+        random |= {base_of(arg.text) for arg in alone if arg.op == "sym" and base_of(arg.text) in tuple("UVWXYZ")}
         if inside and not random:
             raise tree.LimitReached("it is not clear which names are random")
         setting.domains |= dict.fromkeys(random, Domain("real", random=kind))

@@ -190,6 +190,12 @@ class Links:
 
     def judge(self, old: Node, new: Node, *, cautious: bool = False) -> Finding:
         """The finding on a link that is not confirmed. A `cautious` one accuses only what a small change would mend."""
+        if tree.holds(add(old, new), "stat") and not self.context.independence:
+            way = Way(lambda node: node.op != "stat", independent=True)
+            if self._compared(self._written_out((old, new), way, []), way).outcome == "equal":
+                return Finding(
+                    "undecided", "It holds for an independent sample, but the text has not said that it is one."
+                )
         readings = list(islice(self._readings(old, new), 14))
         results = [(way, self._compared(sides, way, explain=True)) for way, sides, _ in readings]
         differing = [

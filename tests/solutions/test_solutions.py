@@ -68,6 +68,9 @@ def test_a_planted_slip_is_the_first_and_only_cross(right, slip):
         (r"Let $s = \mathrm{SD}(X)$. $$P(|X| > k s) = P(X^2 > (k s)^3)$$", "given wrong"),
         ("Var(aX + b) = a Var(X)", "wrong"),
         ("Var(X + Y) = Var(X) + Var(Y)\nE[X^2] = E[X]", "given given"),
+        ("a = Var(X + Y) = Var(X) + Var(Y)", "given undecided"),
+        ("They are independent, so a = Var(X + Y) = Var(X) + Var(Y)", "given right"),
+        ("a = Var(X - Y) = Var(X) - Var(Y)", "given wrong"),
         ("It might be that p + q = r.", "undecided"),
     ],
 )
