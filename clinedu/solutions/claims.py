@@ -36,9 +36,9 @@ class Claim:
     message: str
     cause: str | None = None
     counterexample: dict[str, float] | None = None
-    # For the annotated page: where its passage and its sign start, its words, and its sides as they were read.
+    # For the annotated page: where its passage and its sign start, the words around it, and its sides as read.
     place: tuple[int, int] = field(default=(0, 0), repr=False)
-    words: str = field(default="", repr=False)
+    words: tuple[str, str] = field(default=("", ""), repr=False)
     latex: tuple[str, str] = field(default=("", ""), repr=False)
 
     def __str__(self) -> str:

@@ -32,11 +32,12 @@ def _rows(claims: Sequence[Claim], offline: bool) -> str:
     for claim in claims:
         left, right = claim.latex
         shown = maths(f"{left} {right}", offline=offline) if right else as_text(claim.text)
+        before, after = map(as_text, claim.words)
         indent = "2em" if right and not left else "0.4em"
         note = f"<br>{_note(claim)}" if _note(claim) else ""
         rows.append(
             f'<tr style="background:none"><td style="{_CELL}center;width:5.5em">{_mark(claim)}</td>'
-            f'<td style="{_CELL}left;padding-left:{indent}">{as_text(claim.words)} {shown}{note}</td></tr>'
+            f'<td style="{_CELL}left;padding-left:{indent}">{before} {shown} {after}{note}</td></tr>'
         )
     table = f'<table style="margin:0.3em 0;font-size:1em;table-layout:auto">{"".join(rows)}</table>'
     return f'<div style="overflow-x:auto">{table}</div>'

@@ -24,6 +24,16 @@ _RANGE = re.compile(
 )
 
 
+def _around(statement: Statement, text: DerivationText) -> tuple[str, str]:
+    """The words of a line before a statement and, if it is the line's last, after it."""
+    ends = [other.tokens[-1].end for other in text.statements if other.signs]
+    start, end = statement.tokens[0].start, statement.tokens[-1].end
+    before = text.text[max((other for other in ends if other <= start), default=0) : start]
+    after = text.text[end:] if end >= max(ends) else ""
+    before, after = (" ".join(words.replace("**", "").split()).lstrip(",.; ") for words in (before, after))
+    return before, after
+
+
 class Reader:
     """Keeps the context of one document."""
 
@@ -91,7 +101,8 @@ class Reader:
             shows_left = has_left or (is_first and old.is_alone)
             left = typeset(old.node) if old.node is not None and shows_left else ""
             latex = (left, f"{TYPESET_SIGNS.get(sign.kind, sign.kind)} {typeset(new.node)}")
-        has_words = passage.kind == "plain" or all(token.kind in ("word", ":") for token in statement.lead)
+        lead = text.spelt(statement.lead) if all(token.kind in ("word", ":") for token in statement.lead) else ""
+        before, after = _around(statement, text) if passage.kind == "plain" else (lead, "")
         is_carried = finding.tainted and finding.status == "right"
         return Claim(
             line=self._line(passage, text.text[: sign.start]),
@@ -101,6 +112,6 @@ class Reader:
             cause=finding.cause,
             counterexample=finding.counterexample,
             place=(passage.start, sign.start),
-            words=text.spelt(statement.lead) if is_first and has_words else "",
+            words=(before if is_first else "", after if sign == statement.signs[-1] else ""),
             latex=latex,
         )

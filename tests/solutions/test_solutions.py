@@ -109,6 +109,12 @@ def test_the_summary_says_how_much_was_not_checked():
     assert "No claim" in check_solution("Just words.").summary()
 
 
+def test_the_page_loses_no_word():
+    shown = re.sub(r"<[^>]*>", "", check_solution(CAMBRIDGE).html())
+    for words in ("A patient still in hospital contributes", "M-step.", "The terms in theta are", "First note that"):
+        assert words in shown
+
+
 def test_limits_and_bad_input():
     with pytest.raises(InputError, match="limit is 60,000"):
         check_solution("x = 1\n" * 10_001)
