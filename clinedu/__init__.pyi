@@ -20,5 +20,6 @@ from .checker import (
     check_working as check_working,
 )
 from .errors import InputError as InputError, NoEstimateError as NoEstimateError
+from .exercises.magics import load_ipython_extension as load_ipython_extension
 from .models import Model as Model
 from .solutions import check_solution as check_solution

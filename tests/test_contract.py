@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clinedu import InputError, datasets, fatality, mcid, multistage, raters
+from clinedu import InputError, Model, datasets, fatality, mcid, multistage, raters
 from clinedu.inference.fits import COLUMNS, Fit
 
 
@@ -25,6 +25,7 @@ FITS = {
     "mcid, with covariates": lambda: mcid.fit("change", "improved", ["z1", "z2"], data=mcid.simulate(150)),
     "multistage": lambda: staged(multistage.fit),
     "multistage, separately": lambda: staged(multistage.fit_separately),
+    "a model": lambda: Model("Y_i ~ Gamma(a, b), i = 1..n").fit({"Y": [1.2, 0.7, 3.1, 2.2, 0.9, 1.6, 4.0]}),
     "ordinal": lambda: multistage.fit_ordinal([0, 1, 2, 1, 0, 2, 1], [1, 2, 3, 4, 3, 2, 0]),
 }
 

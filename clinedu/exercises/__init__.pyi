@@ -16,6 +16,7 @@ from .other_parts import (
 from .part import Independent as Independent, Mistake as Mistake, Part as Part, Root as Root
 from .progress import Progress as Progress
 from .question import Question as Question, tex as tex
+from .scratchpad import Scratchpad as Scratchpad
 from .sheet import Sheet as Sheet
 from .verification import verify as verify
 from .working_parts import ShowThat as ShowThat, Working as Working

@@ -138,7 +138,8 @@ class Facts:
         first, second = number(low), number(high)
         if first is not None and second is not None:
             return first <= second
-        if low == ZERO and high.op in ("add", "mul", "div") and all(self.at_most(ZERO, a, depth) for a in high.args):
+        keeps_sign = high.op in ("add", "mul", "div") or high[::2] == ("fn", "min")
+        if low == ZERO and keeps_sign and all(self.at_most(ZERO, a, depth) for a in high.args):
             return True
         if low == ZERO and (parts := positive_parts(high)) != [high] and all(self.at_most(ZERO, p) for p in parts):
             return True
@@ -221,6 +222,35 @@ def _slope(function: str, at: Node) -> Node:
         "Phi": fn("phi", at),
         "probit": div(ONE, fn("phi", fn("probit", at))),
     }[function]
+
+
+def integral_from_zero(node: Node, x: Node) -> Node | None:
+    """Of a sum of powers of x and exponentials in it, which covers the usual hazards."""
+    op, args, name = node[0], node[1], x.text
+    if name not in tree.free_names(node):
+        return mul(node, x)
+    if op in ("add", "neg"):
+        parts = [integral_from_zero(arg, x) for arg in args]
+        return None if None in parts else Node(op, tuple(filter(None, parts)))
+    varying = [k for k, arg in enumerate(args) if name in tree.free_names(arg)]
+    if (op == "mul" and len(varying) == 1) or (op == "div" and varying == [0]):
+        part = integral_from_zero(args[varying[0]], x)
+        return part and Node(op, (*args[: varying[0]], part, *args[varying[0] + 1 :]))
+    is_exponential = node[::2] == ("fn", "exp") or (op == "pow" and args[0] == Node("const", (), "e"))
+    if node != x and not is_exponential and not (op == "pow" and varying == [0]):
+        return None
+    inner = x if node == x else args[-1] if is_exponential else args[0]
+    line = solved(inner, ZERO, name, Facts([])) if not tree.holds(inner, "pow", "fn") or inner == x else None
+    if line is None or any(part.op == "div" and name in tree.free_names(part.args[1]) for part in tree.walk(inner)):
+        return None
+    if is_exponential:
+        return folded(mul(line.slope, minus(node, put(node, {name: ZERO}))))
+    if tree.holds(inner, "add", "neg"):
+        return None
+    exponent = TWO if node == x else args[1]
+    is_less_one = exponent.op == "add" and exponent.args[-1] == neg(ONE)
+    exponent = TWO if node == x else add(*exponent.args[:-1]) if is_less_one else add(exponent, ONE)
+    return folded(div(mul(line.slope, power(inner, exponent)), exponent))
 
 
 class Bound(NamedTuple):

@@ -16,6 +16,7 @@ from clinedu.models.algebra import (
     complement,
     conjuncts,
     folded,
+    integral_from_zero,
     positive_parts,
     put,
     solved,
@@ -106,10 +107,11 @@ def named(law: Node) -> Distribution:
     requires: list[Node] = [relation("<", *args)] if law.text == "Uniform" else []
     kinds = _KINDS.get(law.text, "+" * len(args))
     for kind, arg in zip(kinds, args, strict=True):
+        is_number = not tree.free_names(arg)
         if kind == "p":
-            requires += _chance(arg) or [relation("<=", arg, ONE)]
+            requires += [relation("<=", ZERO, arg), relation("<=", arg, ONE)] if is_number else _chance(arg)
         elif kind == "+":
-            requires += _positive(arg) or [relation(">", arg, ZERO)]
+            requires += [relation(">", arg, ZERO)] if is_number else _positive(arg)
     ends = {1: MINUS_INFINITY, -1: INFINITY}
     if entry.support:
         support = parse(entry.support, Notation(variables=dict.fromkeys([*entry.parameters, "x"], True)))
@@ -174,6 +176,7 @@ def own(kind: str, formula: Node, low: Node = ZERO, high: Node = INFINITY) -> Di
     inner = tree.substituted(formula, {POINT.text: _INNER})
     total = Node("sum" if kind == "mass" else "int", (inner, low, POINT), _INNER.text)
     if kind == "hazard":
+        total = (integral_from_zero(formula, POINT) if low == ZERO else None) or total
         survival = fn("exp", neg(total))
         density, cdf = mul(formula, survival), minus(ONE, survival)
     elif kind == "survival":
@@ -182,7 +185,19 @@ def own(kind: str, formula: Node, low: Node = ZERO, high: Node = INFINITY) -> Di
         density, cdf = formula, total
     requires = tuple(conjuncts(folded(relation("<", low, high))))
     counts = (low, high) if kind == "mass" else ()
-    return Distribution(kind, (formula,), density, cdf, None, low, high, kind == "mass", requires, counts, own=True)
+    back = (
+        solved(cdf, _INNER, POINT.text, Facts([relation("<", ZERO, POINT), *_positive_names(cdf)]))
+        if not tree.holds(cdf, "int", "sum")
+        else None
+    )
+    quantile = back and tree.substituted(back.value, {_INNER.text: POINT})
+    return Distribution(kind, (formula,), density, cdf, quantile, low, high, kind == "mass", requires, counts, own=True)
+
+
+def _positive_names(lifetime: Node) -> list[Node]:
+    """In a power such as (t/s)^k, the base of a lifetime's formula is positive."""
+    bases = (part.args[0] for part in tree.walk(lifetime) if part.op == "pow" and POINT in tree.walk(part.args[0]))
+    return [relation("<", ZERO, base) for base in bases if not tree.holds(base, "neg")]
 
 
 def linked(law: Distribution, link: str) -> Distribution:

@@ -176,7 +176,7 @@ class _Builder:
             sorted_cases.setdefault(tuple(fixed.pop(name) for name in labels), []).append((case, fixed))
         return [
             self._group([relation("=", sym(name), value) for name, value in zip(labels, key, strict=True)], members)
-            for key, members in sorted_cases.items()
+            for key, members in sorted(sorted_cases.items(), key=lambda item: [(k == ZERO, k) for k in item[0]])
         ]
 
     def _group(self, when: list[Node], members: list[tuple[Case, dict[str, Node]]]) -> Group:

@@ -17,6 +17,7 @@ from clinedu.models.values.arrays import Array
 from clinedu.models.values.coordinates import support_conditions
 from clinedu.models.values.drawing import with_data
 from clinedu.models.values.evidence import Evidence
+from clinedu.models.values.frame import rows_of
 from clinedu.models.values.samples import listed_given
 
 Summary = Callable[[Evidence], np.ndarray]
@@ -38,7 +39,9 @@ def sufficiency(claim: Claim, places: Places) -> Finding:
         return Finding("wrong", f"It depends on {min(hidden)}, which is not observed, so it is not a statistic")
 
     def statistic(frame: Evidence) -> np.ndarray:
-        return np.concatenate([_rows(frame.value(node), frame.batch) for node in listed_given(claim.left.args, frame)])
+        return np.concatenate(
+            [rows_of(frame.value(node), frame.batch) for node in listed_given(claim.left.args, frame)]
+        )
 
     settings = 0
     for frame in places.each(_DATA_SETS, larger=1):
@@ -49,7 +52,7 @@ def sufficiency(claim: Claim, places: Places) -> Finding:
 
         parts = listed_given(claim.left.args, frame)
         is_discrete = np.concatenate(
-            [[spec.is_discrete(node)] * len(_rows(frame.value(node), frame.batch)) for node in parts]
+            [[spec.is_discrete(node)] * len(rows_of(frame.value(node), frame.batch)) for node in parts]
         )
         first, second = _pairs(frame, statistic, is_discrete, places.rng)
         if first.batch < 8 or not all(others):
@@ -90,13 +93,8 @@ def _not_minimal(frame: Evidence, ratios: Summary, statistic: Summary, places: P
     return Finding("wrong", says, frame.varied(dict.fromkeys(frame.spec.lines, None)))
 
 
-def _rows(value: Any, count: int) -> np.ndarray:
-    value = np.moveaxis(value.data, 0, -1) if isinstance(value, Array) else np.atleast_1d(value)
-    return np.broadcast_to(value, (*value.shape[:-1], count)).reshape(-1, count)
-
-
 def _data(frame: Evidence, member: int) -> str:
-    rows = np.concatenate([_rows(frame.values[name], frame.batch) for name in frame.spec.observed])
+    rows = np.concatenate([rows_of(frame.values[name], frame.batch) for name in frame.spec.observed])
     return "(" + ", ".join(f"{value:.4g}" for value in rows[:, member]) + ")"
 
 
@@ -142,7 +140,7 @@ def _moved(frame: Evidence, summary: Summary, target: np.ndarray) -> Evidence:
     """The data sets with their continuous variables moved, by Gauss and Newton's method, to give the target."""
     spec, count = frame.spec, frame.batch
     names = [name for name, law in spec.variables.items() if not law.discrete]
-    parts = [_rows(frame.values[name], count) for name in names]
+    parts = [rows_of(frame.values[name], count) for name in names]
     base = frame.varied({})
     base.values = {name: value for name, value in frame.values.items() if name not in spec.definitions}
 

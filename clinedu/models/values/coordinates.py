@@ -13,7 +13,7 @@ from clinedu.models.algebra import MINUS_INFINITY, Facts, bound_on, conjuncts, f
 from clinedu.models.likelihood import Block, across
 from clinedu.models.specification import Specification
 from clinedu.models.values.arrays import Array
-from clinedu.models.values.frame import Frame
+from clinedu.models.values.frame import Frame, rows_of
 
 
 class Limits(NamedTuple):
@@ -112,11 +112,7 @@ class Coordinates:
 
     def flat(self, frame: Frame) -> np.ndarray:
         """A frame's parameters, with a row for each."""
-        values = [frame.values[limits.name] for limits in self.limits]
-        values = [np.moveaxis(value.data, 0, -1) if isinstance(value, Array) else value for value in values]
-        return np.concatenate(
-            [np.broadcast_to(v, (*v.shape[:-1], frame.batch)).reshape(-1, frame.batch) for v in values]
-        )
+        return np.concatenate([rows_of(frame.values[limits.name], frame.batch) for limits in self.limits])
 
     def placed(self, flat: np.ndarray, frame: Frame) -> Frame:
         """The frame with these parameters, which are laid out as `flat` gives them."""

@@ -19,7 +19,7 @@ from clinedu.models.values.climbing import Height, climbed
 from clinedu.models.values.completions import completed, expected_loglik
 from clinedu.models.values.coordinates import Coordinates, support_conditions
 from clinedu.models.values.drawing import with_data
-from clinedu.models.values.frame import Frame, Scope, TooLarge, Work, slope
+from clinedu.models.values.frame import Frame, Scope, TooLarge, Work, rows_of, slope, steady
 
 _TARGET = sym("@target")
 _FEW = 64
@@ -81,6 +81,8 @@ class Evidence(Frame):
         if name in ("mle", "update"):
             if missing := (self.spec.listed(args[0]) & set(self.spec.parameters)) - set(self.theory.estimated):
                 raise Unsupported(f"the likelihood does not depend on {plain_name(min(missing))}")
+            if name == "mle" and (linear := self._if_linear(args[0])) is not None:
+                return linear.value(args[0], scope)
             key = Node("call", (), name)
             if key not in self._memo:
                 self._memo[key] = self._estimate() if name == "mle" else self._update()
@@ -95,12 +97,20 @@ class Evidence(Frame):
             return self.theory.loglik(data) if name == "loglik" else np.exp(self.theory.loglik(data))
         moves = [move for arg in args for move in self._moves(arg, scope)]
         self.work.admit(1e-7 if name == "score" else 1e-6)
-        if name == "score":
-            return arrays.assembled([[slope(lambda h: self.theory.loglik(m(data, h)), 1e-3)] for m in moves])  # noqa: B023
+
+        def rise(move: Move) -> Any:
+            if data.batch > _FEW:
+                return slope(lambda h: self.theory.loglik(move(data, h)), 1e-4)
+            return steady(lambda step: slope(lambda h: self.theory.loglik(move(data, h)), step), 1e-3, 1e-7)
 
         def bend(first: Move, second: Move) -> Any:
-            return -slope(lambda h: slope(lambda k: self.theory.loglik(second(first(data, h), k)), 2e-3), 2e-3)
+            def at(step: float) -> Any:
+                return -slope(lambda h: slope(lambda k: self.theory.loglik(second(first(data, h), k)), step), step)
 
+            return at(1e-3) if data.batch > _FEW else steady(at, 2e-3, 1e-6)
+
+        if name == "score":
+            return arrays.assembled([[rise(move)] for move in moves])
         lower = [[bend(first, second) for second in moves[: k + 1]] for k, first in enumerate(moves)]
         return arrays.assembled([[lower[max(j, k)][min(j, k)] for j in range(len(moves))] for k in range(len(moves))])
 
@@ -128,6 +138,29 @@ class Evidence(Frame):
             return frame.varied({listed: np.where(member, value, frame.values[listed])})
 
         return [move]
+
+    def _if_linear(self, target: Node) -> Frame | None:
+        """Estimates for a large batch from those of a few members, where these prove to be linear in the data."""
+        spec, theory, count = self.spec, self.theory, self.batch
+        wanted = [limits for limits in theory.coordinates.limits if limits.name in spec.listed(target)]
+        is_smooth = all(name in spec.variables and not spec.variables[name].discrete for name in spec.observed)
+        if count < 1000 or self.counts is not None or not is_smooth or any(one.lows or one.highs for one in wanted):
+            return None
+        rows = np.concatenate([np.ones((1, count)), *(rows_of(self.values[name], count) for name in spec.observed)])
+        few = np.random.default_rng(0).choice(count, 150 + 4 * len(rows), replace=False)
+        found, values = self.taken(few)._estimate(), {}
+        for name in (limits.name for limits in wanted):
+            estimates = rows_of(found.values[name], len(few))
+            if not np.isfinite(estimates.sum() + rows.sum()):
+                return None
+            weights = np.linalg.lstsq(rows[:, few].T, estimates.T)[0].T
+            if np.abs(weights @ rows[:, few] - estimates).max() > 1e-4 * estimates.std(axis=1).min():
+                return None
+            everywhere = weights @ rows
+            values[name] = (
+                Array(everywhere.T[..., None]) if name in spec.shapes else everywhere.reshape(*self.extent(name), -1)
+            )
+        return self.varied(values)
 
     def _estimate(self) -> Frame:
         data, theory = with_data(self), self.theory
@@ -184,7 +217,7 @@ def _maximum(height: Height, coordinates: Coordinates, data: Frame, *, thorough:
     tries = _STARTS if thorough else 1
     shifts = np.random.default_rng(0).normal(scale=0.8, size=(len(start), tries, 1)) * (np.arange(tries) > 0)[:, None]
     members = np.tile(np.arange(count), tries)
-    found = climbed(height, (start[:, None] + shifts).reshape(len(start), -1), members, polish=thorough)
+    found = climbed(height, (start[:, None] + shifts).reshape(len(start), -1), members, polish=count <= _FEW)
     data.work.admit(1e-5)
 
     def parameters(z: np.ndarray) -> np.ndarray:
@@ -196,8 +229,9 @@ def _maximum(height: Height, coordinates: Coordinates, data: Frame, *, thorough:
     further = parameters(beyond)
     is_sure = found.settled & (found.far.any(axis=0) | (found.curvature > 1e-5))
     if found.far.any():
-        is_sure &= (np.abs(further - flat) < 1e-3).all(axis=0) & ~(height(beyond, members) > found.height + 0.01)
-    flat = further
+        gain = height(beyond, members) - found.height
+        is_sure &= (np.abs(further - flat) < 1e-3).all(axis=0) & ~(gain > 0.01)
+        flat = np.where(gain < -1e-10, flat, further)  # a small estimate is not one on the boundary
     flat, heights = flat.reshape(-1, tries, count), found.height.reshape(tries, count)
     best = heights.argmax(axis=0), np.arange(count)
     chosen = flat[:, *best]

@@ -7,7 +7,7 @@ indices first. Each sum or integral that is entered adds an axis in front, so nu
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +25,7 @@ MOST_AT_ONCE = 3_000_000
 _CONSTANTS = {"pi": np.pi, "e": np.e, "inf": np.inf, "I": arrays.IDENTITY}
 _OF_ARRAYS = ("transpose", "prime", "inv", "tr", "det", "norm", "diag", "rank", "eye", "ones", "entry", "multinormal")
 _REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "most": np.maximum, "least": np.minimum}
+_EXACTLY: dict[str, np.ufunc] = {"<": np.less, "<=": np.less_equal, "=": np.equal, "!=": np.not_equal}
 _STEP_COST = 1500
 
 
@@ -115,7 +116,7 @@ class Frame:
         """The scope in which a tree takes a value for each member of a family, with its indices in order."""
         scope = TOP
         for axis, count in zip(self.spec.axes(name)[::-1], self.extent(name)[::-1], strict=True):
-            scope = scope.binding(axis, scope.axis(np.arange(1.0, count + 1)))
+            scope = scope.binding(axis, scope.axis(_counting(count)))
         return scope
 
     def for_each(self, name: str, node: Node) -> Any:
@@ -199,6 +200,8 @@ class Frame:
         data = self.values[listed]
         if not indices:
             return data
+        if len(indices) == 1 and len(indices[0]) == len(data) and indices[0].base is _counting(len(data)):
+            return data.reshape(*indices[0].shape[:-1], -1)  # the whole family, which need not be copied
         rows = [np.asarray(index).astype(int)[..., 0] - 1 for index in indices]
         inside = reduce(
             np.logical_and, [(row >= 0) & (row < size) for row, size in zip(rows, data.shape, strict=False)]
@@ -211,7 +214,8 @@ class Frame:
         """The value of one index, such as 2, i, n or i+1."""
         if place.isdigit():
             return np.array([float(place)])
-        value = np.atleast_1d(self._named(place[0], scope) + int(place[1:] or 0))
+        value = np.atleast_1d(self._named(place[0], scope))
+        value = value + int(place[1:]) if place[1:] else value
         if value.shape[-1] > 1:
             raise Unsupported("it has a random index")
         return value
@@ -349,7 +353,16 @@ class Frame:
             return self.value(body, scope._replace(bound={**scope.bound, node.text: at + step}))
 
         self.work.admit(1e-7)
-        return slope(moved, 1e-3 * np.where(at == 0, 1, np.abs(at)))
+        return (
+            steady(lambda step: slope(moved, step * np.where(at == 0, 1, np.abs(at))), 1e-3, 1e-7)
+            if is_stored
+            else slope(moved, 1e-3 * np.where(at == 0, 1, np.abs(at)))
+        )
+
+
+@lru_cache(maxsize=8)
+def _counting(count: int) -> np.ndarray:
+    return np.arange(1.0, count + 1)
 
 
 def slope(function: Callable[[Any], Any], h: Any) -> Any:
@@ -357,9 +370,21 @@ def slope(function: Callable[[Any], Any], h: Any) -> Any:
     return (8 * (function(h) - function(-h)) - (function(2 * h) - function(-2 * h))) / (12 * h)
 
 
+def steady(estimate: Callable[[float], Any], step: float, error: float) -> Any:
+    """A derivative, which is NaN where halving the step changes it, as beside a corner or a boundary."""
+    coarse, fine = estimate(step), estimate(step / 2)
+    return np.where(np.abs(coarse - fine) <= error * np.maximum(np.abs(fine), 0.05) * 5, fine, np.nan)
+
+
 def batch_of(value: Any) -> int:
     """The length of a value's batch."""
     return len(value.data) if isinstance(value, Array) else np.shape(value)[-1] if np.ndim(value) else 1
+
+
+def rows_of(value: Any, count: int) -> np.ndarray:
+    """A value with a row for each of its entries, and a column for each member of the batch."""
+    value = np.moveaxis(value.data, 0, -1) if isinstance(value, Array) else np.atleast_1d(value)
+    return np.broadcast_to(value, (*value.shape[:-1], count)).reshape(-1, count)
 
 
 def chosen(value: Any, members: Any) -> Any:
@@ -371,6 +396,8 @@ def chosen(value: Any, members: Any) -> Any:
 
 def _compared(sign: str, left: Any, right: Any) -> Any:
     """Values that differ only by rounding are equal, so that a mean of 1/3 is at most 1/3."""
+    if any(np.ndim(side) == 0 and side == 0 for side in (left, right)) and np.isfinite(np.sum(left) + np.sum(right)):
+        return _EXACTLY[sign](left, right).astype(float)  # nothing rounds to zero
     gap = right - left
     same = np.abs(gap) <= 1e-14 * np.minimum(np.abs(left), np.abs(right))
     same = (same & np.isfinite(gap)) | (left == right)

@@ -9,7 +9,7 @@ from scipy import special
 
 from clinedu.inference.normal import LOG_ROOT_TWO_PI, inverse_mills
 
-_KNOTS = np.linspace(-7.6, 7.6, 1217)
+_KNOTS = np.linspace(-7.6, 7.6, 305)
 
 
 def _tabulated(quantile: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,0 +1,1 @@
+"""A model and data: simulation, generated code, the maximum and its intervals."""

@@ -1,0 +1,1 @@
+"""A model in sympy: its likelihood, what follows from it, and the steps between."""
