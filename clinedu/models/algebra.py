@@ -232,6 +232,11 @@ def integral_from_zero(node: Node, x: Node) -> Node | None:
     if op in ("add", "neg"):
         parts = [integral_from_zero(arg, x) for arg in args]
         return None if None in parts else Node(op, tuple(filter(None, parts)))
+    factors = [part for factor in tree.factors(node) for part in conjuncts(factor)]
+    for k, bound in enumerate(bound_on(name, factor, Facts([])) for factor in factors):
+        if bound and (rest := integral_from_zero(mul(*factors[:k], *factors[k + 1 :]), x)):  # one piece of a hazard
+            before = put(rest, {name: fn("min", x, fn("max", bound.limit, ZERO))})
+            return minus(rest, before) if bound.side > 0 else before
     varying = [k for k, arg in enumerate(args) if name in tree.free_names(arg)]
     if (op == "mul" and len(varying) == 1) or (op == "div" and varying == [0]):
         part = integral_from_zero(args[varying[0]], x)

@@ -31,11 +31,11 @@ def pointwise(claim: Claim, places: Places) -> Finding:
     calls = {part.text for node in claim.trees for part in tree.walk(node) if part.op == "call"}
     route = next((route for name, route in _ROUTES.items() if name in calls), "direct calculation")
     is_random = bool(calls or claim.points or any(map(claim.spec.random_in, claim.trees)))
-    count = 1 if not is_random else 2 if "update" in calls else 16 if calls else 200
-    wanted = 4 if "update" in calls else 5 if calls else 10
+    count = 1 if not is_random else 2 if "update" in calls else 48 if "mle" in calls else 16 if calls else 200
+    wanted = 4 if "update" in calls else 8 if "mle" in calls else 5 if calls else 10
     agreed, doubted, bound, settings = 0, 0, 0.0, 0
     failures: list[Finding] = []
-    for frame in places.each(count, larger=3 * ("update" in calls), wide=claim.sign != "="):
+    for frame in places.each(count, larger=3 * ("update" in calls), wide=claim.sign != "=" or "mle" in calls):
         gaps, errors, left, right = _gaps(claim, frame)
         usable = np.isfinite(gaps)
         failed = usable & (gaps > 30 * errors) & (gaps > 1e-7)

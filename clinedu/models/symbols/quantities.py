@@ -135,6 +135,9 @@ class Quantities:
                 if sp.count_ops(mean) < _LONGEST:
                     hidden = {part: sp.Dummy() for part in mean.atoms(sp.Function)}
                     mean = sp.factor(mean.xreplace(hidden)).xreplace({d: part for part, d in hidden.items()})
+                    sums = [part for part in sp.Mul.make_args(mean) if part.is_Add]
+                    if sums and mean.could_extract_minus_sign():  # n(1 − p), and not −n(p − 1)
+                        mean = sp.Mul(-sums[0], -mean / sums[0])
                 axes = [axis for axis in unit.axes if axis not in own]
                 total += _summed_whole(self.symbols, mean, axes)
             return self.symbols.indexed(total)

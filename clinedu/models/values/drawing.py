@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.special import ndtri
 
+from clinedu.checker.trees import tree
 from clinedu.checker.trees.tree import LimitReached, Node
+from clinedu.models.algebra import complement
 from clinedu.models.distributions import POINT, Distribution
 from clinedu.models.values import arrays, quadrature
 from clinedu.models.values.arrays import Array
@@ -122,8 +124,9 @@ def _inverted(frame: Frame, law: Distribution, u: np.ndarray, scope: Scope, coun
     x, log_slope = quadrature.mapped(s, low, high)
     inner = scope.binding(POINT.text, x)
     if law.name in ("hazard", "survival"):
-        formula = frame.value(law.args[0], inner)
-        if law.name == "hazard":
+        is_closed = not tree.holds(law.cdf, "int")
+        formula = frame.value(complement(law.cdf) if is_closed else law.args[0], inner)
+        if not is_closed:
             formula = np.exp(-_running(np.nan_to_num(formula * np.exp(log_slope)) * width * np.cosh(grid), count))
         odds = np.log1p(-formula) - np.log(formula) + 0 * x
     else:
@@ -132,7 +135,8 @@ def _inverted(frame: Frame, law: Distribution, u: np.ndarray, scope: Scope, coun
         below, above = _running(heights, count), _running(heights[::-1], count)[::-1]
         odds = np.where(np.abs(below[-1] - 1) < 5e-3, np.log(below) - np.log(above), np.nan)
     frame.work.spend(40 * odds.size + 30 * u.size)
-    frame.work.admit(3e-5 if count > 1000 else 4e-4)
+    has_jump = tree.holds(law.density, "rel")  # across which the table is only of first order
+    frame.work.admit((2e-3 if has_jump else 3e-5) if count > 1000 else (1e-2 if has_jump else 4e-4))
     target, s = np.log(u) - np.log1p(-u), np.broadcast_to(s, odds.shape)
     if np.isnan(odds[count // 2]).any():
         return np.full(np.broadcast_shapes(u.shape, odds.shape[1:]), np.nan)

@@ -60,9 +60,11 @@ class Settings:
     def __init__(self, spec: Specification, least: int = 2) -> None:
         self.spec, self.least = spec, least
         self.names = sorted([*spec.constants, *spec.parameters], key=lambda name: name not in spec.sizes)
-        with np.errstate(all="ignore"):
-            self.intervals = {name: interval_of(name, spec, spec.conditions) for name in self.names}
         self.equations = [condition for condition in spec.conditions if condition[::2] == ("rel", "=")]
+        counted = [equation for equation in self.equations if tree.free_names(equation) <= spec.integers]
+        bounds = [*spec.conditions, *(tree.relation(sign, *c.args) for c in counted for sign in ("<=", ">="))]
+        with np.errstate(all="ignore"):
+            self.intervals = {name: interval_of(name, spec, bounds) for name in self.names}
 
     def drawn(self, rng: np.random.Generator, work: Work, *, extra: int = 0, spread: float = 1) -> Frame:
         """One setting. Sizes are about `extra` more than the least that is allowed."""
