@@ -49,6 +49,16 @@ class Cells(Magics):
         for claim in claims_by_line(cell):
             display(model.check(claim))
 
+    @cell_magic
+    def solution(self, line: str, cell: str) -> None:
+        """Check every claim in a written solution: %%solution [NAME]. NAME is a model, if the text states none."""
+        from clinedu.solutions.cell import show_solution
+
+        try:
+            show_solution(cell, self.model_called(line.strip()) if line.strip() else None)
+        except InputError as error:
+            print(error)
+
 
 def claims_by_line(text: str) -> list[str]:
     """Each line is a claim, unless it is a comment or carries on with `where` or `for`."""

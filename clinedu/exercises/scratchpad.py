@@ -1,12 +1,14 @@
 """A page on which to state any model, and check claims about it."""
 
+from collections.abc import Callable
+
 import ipywidgets as widgets
 
-from clinedu.checker.feedback.verdict import Verdict
+from clinedu import solutions
+from clinedu.checker.feedback.verdict import Verdict, as_text
 from clinedu.documents.markup import maths
 from clinedu.errors import InputError
 from clinedu.exercises.magics import claims_by_line
-from clinedu.exercises.panel import button, typeset
 from clinedu.models.model import Model
 
 MOST_CLAIMS = 20
@@ -39,6 +41,18 @@ EXAMPLES = {
 """A model for each, with one claim that is right and one that needs mending."""
 
 
+def button(label: str, action: Callable[[], object], style: str = "") -> widgets.Button:
+    """A button that calls `action`."""
+    made = widgets.Button(description=label, button_style=style)
+    made.on_click(lambda _: action())
+    return made
+
+
+def typeset() -> widgets.HTMLMath:
+    """A place for HTML, whose mathematics is typeset, and which is styled as Markdown cells are."""
+    return widgets.HTMLMath().add_class("jp-RenderedHTMLCommon")
+
+
 class Scratchpad(widgets.VBox):
     """Boxes for a model and for claims, each with a live preview of how it is read."""
 
@@ -48,14 +62,17 @@ class Scratchpad(widgets.VBox):
         wide = {"width": "min(46em, 95%)"}
         self.model_box = widgets.Textarea(rows=6, layout=wide, placeholder="The model, one statement a line")
         self.claim_box = widgets.Textarea(rows=3, layout=wide, placeholder="Your claims, one a line")
-        self.model_view, self.verdicts, self.working = typeset(), typeset(), typeset()
+        self.model_view, self.verdicts, self.working, self.annotated = (typeset() for _ in range(4))
         self._drafts, self._showing = dict(EXAMPLES), self.example.value
         self.example.observe(lambda _: self.choose(), names="value")
         self.model_box.observe(lambda _: self.read_model(), names="value")
         self.claim_box.observe(lambda _: self.preview(), names="value")
         buttons = widgets.HBox([button("Check", self.check, "primary"), button("Derive", self.derive)])
+        self.solution_box = widgets.Textarea(rows=8, layout=wide, placeholder="Or a whole solution, with its words")
+        self.solution_box.observe(lambda _: setattr(self.annotated, "value", ""), names="value")
+        claims = [self.example, self.model_box, self.model_view, self.claim_box, buttons, self.verdicts, self.working]
         super().__init__(
-            [self.example, self.model_box, self.model_view, self.claim_box, buttons, self.verdicts, self.working]
+            [*claims, self.solution_box, button("Check the solution", self.check_solution), self.annotated]
         )
         self.model_box.value, self.claim_box.value = EXAMPLES[self.example.value]
 
@@ -66,7 +83,7 @@ class Scratchpad(widgets.VBox):
 
     def read_model(self) -> None:
         """Show the model as it is read, and clear whatever was said about the one before."""
-        self.model, self.working.value = None, ""
+        self.model, self.working.value, self.annotated.value = None, "", ""
         try:
             self.model = Model(self.model_box.value)
             self.model_view.value = maths(self.model.latex, offline=False)
@@ -91,6 +108,19 @@ class Scratchpad(widgets.VBox):
     def check(self) -> None:
         """Show the verdict on each claim."""
         self._show(checked=True)
+
+    def check_solution(self) -> None:
+        """Show the solution annotated. It is held to the model above, unless that box is empty."""
+        claims = []
+        try:
+            if self.model is None and self.model_box.value.strip():
+                raise InputError("Mend the model first, or empty its box.")
+            for claim in solutions.claims_in(self.solution_box.value, self.model):
+                claims.append(claim)
+                self.annotated.value = as_text("\n".join([*map(str, claims[-12:]), "Still checking …"]))
+            self.annotated.value = solutions.Solution(self.solution_box.value, claims).html()
+        except InputError as error:
+            self.annotated.value = Verdict("unreadable", str(error)).html()
 
     def derive(self) -> None:
         """Show the model's own derivation, folded so that it gives away one step at a time."""

@@ -3,7 +3,6 @@
 from time import monotonic
 from typing import Any
 
-from clinedu.errors import InputError
 from clinedu.solutions.checking import claims_in
 from clinedu.solutions.claims import Claim
 from clinedu.solutions.result import Solution
@@ -17,14 +16,11 @@ def show_solution(text: str, model: Any = None) -> None:
 
     claims: list[Claim] = []
     shown, last = None, monotonic()
-    try:
-        for claim in claims_in(text, model):
-            claims.append(claim)
-            if monotonic() - last > _PAUSE:
-                so_far = Pretty("\n".join([*map(str, claims), "Still checking …"]))
-                shown = shown or display(so_far, display_id=True)
-                shown.update(so_far)
-                last = monotonic()
-    except InputError as error:
-        return print(error)
-    return (shown.update if shown else display)(Solution(text, claims))
+    for claim in claims_in(text, model):
+        claims.append(claim)
+        if monotonic() - last > _PAUSE:
+            so_far = Pretty("\n".join([*map(str, claims), "Still checking …"]))
+            shown = shown or display(so_far, display_id=True)
+            shown.update(so_far)
+            last = monotonic()
+    (shown.update if shown else display)(Solution(text, claims))

@@ -52,3 +52,26 @@ def test_the_scratchpad_keeps_drafts_and_clears_old_verdicts():
     pad.example.value = "Censored stays"
     pad.derive()
     assert pad.model_box.value == "X ~ Poisson(mu)" and "next step" in pad.working.value
+
+
+def test_the_scratchpad_checks_a_solution_with_its_model_or_without():
+    pad = Scratchpad()
+    pad.solution_box.value = "E[T_1] = lambda"
+    pad.check_solution()
+    assert "1 wrong" in pad.annotated.value
+    pad.model_box.value = ""
+    assert not pad.annotated.value
+    pad.check_solution()
+    assert "1 taken as given" in pad.annotated.value
+
+
+def test_a_solution_cell_uses_a_model_only_if_it_names_one(capsys):
+    shell = InteractiveShell.instance()
+    try:
+        for cell in ("%load_ext clinedu", "%%model counts\nX ~ Poisson(mu)", "%%solution\nE[X] = 2 mu"):
+            shell.run_cell(cell)
+        assert "1 taken as given" in capsys.readouterr().out
+        shell.run_cell("%%solution counts\nE[X] = 2 mu")
+        assert "1 wrong" in capsys.readouterr().out
+    finally:
+        InteractiveShell.clear_instance()
