@@ -46,6 +46,7 @@ class Reader:
             modelled.queries = MOST_QUERIES
             self._guarded(passage)
             self.context.independence, modelled.queries, self.chains.chain = "independent", 0, Chain()
+            self.context.other_laws.clear()  # a model leaves no doubt between a rate and a scale
 
     def claims(self) -> Iterator[Claim]:
         """The claims, each as soon as its passage has been judged."""
