@@ -104,3 +104,13 @@ def test_a_claim_that_says_nothing_is_unreadable(claim):
 def test_a_faulty_model_names_its_line_and_a_remedy(text, words):
     with pytest.raises(InputError, match=words):
         Model(text)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_inequality_that_fails_only_on_a_narrow_range(seed):
+    model = model_for("X_i ~ moments(mu, mu^2), i = 1..n\nknown a")
+    assert model.check("E[(a Xbar - mu)^2] >= mu^2/n", seed=seed).status == "wrong"
+
+
+def test_a_mean_that_an_estimate_on_the_boundary_makes_infinite_is_not_given_a_value():
+    assert Model("X_i ~ Bernoulli(p), i = 1..n").check("E[mle(1/p)] = 1/p").status == "undecided"

@@ -75,9 +75,18 @@ def efforts(claim: Claim, seed: int) -> list[Effort]:
 
 
 def weighed(
-    claim: Claim, places: Iterable[Evidence], trial: Trial, rng: np.random.Generator, *, wanted: int = 5
+    claim: Claim,
+    places: Iterable[Evidence],
+    trial: Trial,
+    rng: np.random.Generator,
+    *,
+    wanted: int = 5,
+    searching: float = np.inf,
 ) -> Finding:
-    """Refute at any place, twice over. Confirm only if several places agree closely, and none is in doubt."""
+    """Refute at any place, twice over. Confirm only if several places agree closely, and none is in doubt.
+
+    More places than are `wanted` are tried while the work that is left exceeds `searching`.
+    """
     close: list[Measure] = []
     loose: list[tuple[Evidence, list[Effort]]] = []
     is_doubted = False
@@ -116,6 +125,8 @@ def weighed(
             if refuted := visit(place, efforts(claim, int(rng.integers(2**30))), 1):
                 return refuted
             is_cheap = all(measure.firm for measure in close)
+            if place.work.left > searching:
+                continue
             if len(close) + len(loose) >= wanted + 3 * is_cheap and (len(close) > 1 or len(loose) > 2 * wanted):
                 break
         for place, ladder in loose.copy():

@@ -29,6 +29,7 @@ WORK = 4e9
 """The arithmetic that one claim is allowed, which is about three seconds' worth."""
 
 _SLIP_WORK = 3e8
+_SEARCH_WORK = 3e8
 _MOST_SLIPS = 40
 _MOST_SHOWN = 8
 
@@ -95,7 +96,11 @@ def found(claim: Claim, theory: Theory, work: Work, seed: int, *, jacobian: bool
     is_conditional = bool(claim.given) or any(part.op == "given" for part in parts)
     wanted = 9 if is_wide else 6 if is_conditional or claim.points else 4
     try:
-        return weighed(claim, places.each(wide=is_wide), partial(trials[claim.kind], claim), rng, wanted=wanted)
+        trial = partial(trials[claim.kind], claim)
+        if is_wide:  # an inequality may fail only on a narrow range, so it is tried as widely as is cheap
+            every = places.each(wide=True, rounds=8)
+            return weighed(claim, every, trial, rng, wanted=wanted, searching=work.left - _SEARCH_WORK)
+        return weighed(claim, places.each(), trial, rng, wanted=wanted)
     except CannotCondition:
         return weighed(claim, places.each(), partial(laws.by_orthogonality, claim), rng, wanted=3)
     except NoDensity:

@@ -28,10 +28,10 @@ class Places:
         self.rng, self.settings = np.random.default_rng(seed), Settings(claim.spec, claim.least_size)
         self.ties = _ties(claim)
 
-    def each(self, count: int = 1, *, larger: int = 0, wide: bool = False) -> Iterator[Evidence]:
+    def each(self, count: int = 1, *, larger: int = 0, wide: bool = False, rounds: int = 1) -> Iterator[Evidence]:
         """Frames of up to `count` draws that meet the claim's conditions. `wide` ones go nearer the extremes."""
         found = False
-        for turn, extra in enumerate(EXTRA_SIZES):
+        for turn, extra in enumerate(EXTRA_SIZES * rounds):
             spread = 1 + (turn % 4) * (0.5 if wide else 0.15)
             for _ in range(8):
                 frame = self.settings.drawn(self.rng, self.work, extra=extra + larger, spread=spread)

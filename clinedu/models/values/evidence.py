@@ -231,7 +231,8 @@ def _maximum(height: Height, coordinates: Coordinates, data: Frame, *, thorough:
     if found.far.any():
         gain = height(beyond, members) - found.height
         is_sure &= (np.abs(further - flat) < 1e-3).all(axis=0) & ~(gain > 0.01)
-        flat = np.where(gain < -1e-10, flat, further)  # a small estimate is not one on the boundary
+        # One on the boundary is put exactly there, so that its reciprocal is infinite. A small one stays as it is.
+        flat = np.where((gain < -1e-10) | ~found.far, flat, np.round(further, 7))
     flat, heights = flat.reshape(-1, tries, count), found.height.reshape(tries, count)
     best = heights.argmax(axis=0), np.arange(count)
     chosen = flat[:, *best]

@@ -19,7 +19,7 @@ from clinedu.models.values import arrays
 from clinedu.models.values.arrays import Array
 from clinedu.models.values.drawing import at_point, masses, quantile, shape_key
 from clinedu.models.values.evidence import Evidence
-from clinedu.models.values.frame import TOP, Frame, Scope, TooLarge
+from clinedu.models.values.frame import MOST_AT_ONCE, TOP, Frame, Scope, TooLarge
 
 COPIES = 8
 MOST_DIMENSIONS = 400
@@ -354,6 +354,8 @@ def _enumerated(sample: Sample, entries: list[Entry], fixed: Mapping[Entry, Any]
             values, steps = quantile(sample, entry[0], np.cumsum(chances, axis=0) - chances / 2, scope), np.log(chances)
         else:
             values, steps = masses(sample, law, scope)
+        if len(logs) * len(steps) > MOST_AT_ONCE:
+            raise TooLarge("it has too many outcomes to list")
         joint = logs + steps
         if np.isnan(joint).any():
             raise TooLarge("a law has too long a tail to list")
