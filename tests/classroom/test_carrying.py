@@ -39,3 +39,17 @@ def test_a_lost_mark_after_a_lost_mark_goes_to_a_person(tmp_path):
     reasons = {row["id"]: row["why"] for row in rows(folder / "marks/review.csv") if "follow" in row["why"]}
     assert set(reasons) == {"two-slips", "further"} and "may follow from part mean" in reasons["two-slips"]
     assert "is the correlation" in (folder / "marks/report.html").read_text(encoding="utf-8")
+
+
+def test_derivations_and_claims_are_marked_in_a_paper(tmp_path):
+    (tmp_path / "w.toml").write_text(
+        'title = "Jumps"\nmode = "assessed"\nallow_bank = true\nquestions = ["nelson-aalen"]'
+    )
+    (tmp_path / "class.csv").write_text("id\nall\nsome")
+    CliRunner().invoke(main, ["assign", str(tmp_path / "w.toml"), str(tmp_path / "class.csv")])
+    made = Assignment.load(tmp_path / "w")
+    Work(made, tmp_path / "w", "all").save(tmp_path / "in/all.ipynb")
+    some = Work(made, tmp_path / "w", "some").type("nelson-aalen.jump", "d/h - n = 0\nh = n/d")
+    some.type("nelson-aalen.information", "h/n").save(tmp_path / "in/some.ipynb")
+    CliRunner().invoke(main, ["mark", str(tmp_path / "w"), str(tmp_path / "in")])
+    assert {row["id"]: row["total"] for row in rows(tmp_path / "w/marks/gradebook.csv")} == {"all": "10", "some": "8"}

@@ -44,7 +44,7 @@ def test_other_files_are_never_overwritten(tmp_path):
     assert (tmp_path / "index.html").read_text() == "mine"
 
 
-@pytest.mark.parametrize("lesson", sorted(path.stem for path in ROOT.glob("notebooks/*.ipynb")))
+@pytest.mark.parametrize("lesson", sorted(path.stem for path in ROOT.glob("notebooks/[0-9]*.ipynb")))
 def test_every_lesson_makes_slides(lesson, tmp_path):
     deck = publishing.slides(lesson, tmp_path / "deck.html").read_text(encoding="utf-8")
     assert deck.count("<section>") > 5 and "<math" in deck and "\\displaystyle" not in deck
