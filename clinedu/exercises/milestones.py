@@ -97,5 +97,11 @@ def same_equation(one: Sequence[Node], other: Sequence[Node], finder: Finder) ->
     ours, theirs = tree.minus(*one), tree.minus(*other)
     if _kinds(ours) != _kinds(theirs):
         return False
+    allowed = [
+        turned for side in other for term in signed_terms(side) for b in _brackets(term) for turned in (b, tree.neg(b))
+    ]
+    for bracket in (b for side in one for term in signed_terms(side) for b in _brackets(term)):
+        if not any(finder.same(bracket, known) for known in allowed):
+            return False  # its terms have been collected, which is a later stage
     names = tree.free_names(finder.setting.expanded(tree.add(ours, theirs)))
     return any(finder.same(ours, side, "factor", names) for side in (theirs, tree.neg(theirs)))

@@ -28,6 +28,7 @@ _SUPPOSES = re.compile(r"\b(?:if|for|when|whenever|case|since|because|assum\w+|s
 _HYPOTHESIS = re.compile(r"\b(?:constraint|assum\w+|suppos\w+|subject to|such that|if)(?: that)?\W*$")
 _CASE = re.compile(r"\b(?:if|when|whenever|case|for)$")
 _OTHER_VALUE = re.compile(r"\b(?:and|or|at|if|when|for)\W*$")
+_DEFINES = re.compile(r"\b(?:let|now|define|put|write|suppose|instead|new|second|other|another)\b[^.]*$")
 _MODEL_LINE = "A line of the model."
 GIVEN = Finding("given", "Taken on trust.")
 APPROXIMATE = Finding("undecided", "An approximation is not checked.")
@@ -95,6 +96,10 @@ class Chains:
             elif re.search(r"^(?:is|are|be|denotes?)\b", passage.after) or statement.trail:  # it is explained in words
                 self.context.murky |= {base_of(token.text) for token in sides[0] if token.kind == "name"}
             return
+        lead = text.text[: statement.tokens[0].start].lower() if passage.kind == "plain" else passage.before
+        is_under = bool(re.search(r"\bunder\b[^.=]{0,40}$", lead))
+        if is_under:  # "under the alternative" ends "under the null"
+            self.end_case()
         is_aside = statement.role in ("definition", "aside", "condition") or (passage.kind == "inline" and sides[0])
         chain = self.chain if not sides[0] and self.chain.sides else Chain([self._side(text, sides[0])])
         is_supposed = statement.role == "condition" or (
@@ -145,6 +150,7 @@ class Chains:
             self.context.suppose(tree.all_of(*supposed))
         if all(sign.kind in ("=", ":=") for sign in signs):
             is_case = statement.role == "condition" or (passage.kind == "inline" and _CASE.search(passage.before))
+            is_case = is_case or (is_under and passage.kind != "display")
             before = self.context.facts.every() if is_case else set()
             self._remember(chain)
             self.case |= self.context.facts.every() - before if is_case else set()
@@ -256,6 +262,9 @@ class Chains:
         if left.op == "sym" and _OTHER_VALUE.search(cue):  # as in "at x = a and x = b"
             return GIVEN
         name = solved(left, right)[0]
+        known = {fact for fact, _ in self.context.facts.about(name)} if name.op in ("sym", "call") else set()
+        if known and (known <= self.context.of_earlier_parts or _DEFINES.search(cue)):
+            return Finding("given", "The name is given a new meaning.")
         has_law = name.op == "stat" and not tree.holds(rewrites.by_law(self.context.laws)(name), "stat")
         if (
             is_nameable(name)

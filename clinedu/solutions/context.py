@@ -27,6 +27,8 @@ class Context:
     ----------
     other_laws
         What each law would be under its other convention, until the text shows which it means.
+    of_earlier_parts
+        The facts from before the latest "(b)" or the like. Their names may be given new meanings.
     hypotheses
         What the text supposes an expression to equal.
     random
@@ -48,6 +50,7 @@ class Context:
     ranges: dict[str, tuple[Node, Node]] = field(default_factory=dict)
     conditions: list[Node] = field(default_factory=list)
     hypotheses: dict[Node, Node] = field(default_factory=dict)
+    of_earlier_parts: set[Fact] = field(default_factory=set)
     simplexes: list[Node] = field(default_factory=list)
     random: set[str] = field(default_factory=set)
     murky: set[str] = field(default_factory=set)

@@ -13,6 +13,7 @@ from clinedu.solutions.grammar import DerivationText
 from clinedu.solutions.passages import Passage
 
 _RANDOM = re.compile(r"^(?:[^.;]{0,50}?\b(?:be|are|is)\b)[^.;]{0,70}?random (?:variable|vector|matri)")
+_NEW_PART = re.compile(r"^[ \t*]*(?:#|\(?(?:[a-h]|[ivx]+)\)|\d+\. |\\item|\\(?:sub)?section|Part\b)", re.MULTILINE)
 _EXPLAINS = re.compile(r"\b(?:where|with)$")
 _NAMES_MOMENT = re.compile(
     r"\b(?:with|and|same|common|has|have|finite) (mean|expected value|variance)(?:, denoted \w+)?$"
@@ -41,10 +42,14 @@ class Listener:
 
     def __init__(self, document: str, context: Context, read: Callable[[Passage], DerivationText]) -> None:
         self.document, self.context, self.read = document, context, read
+        self.heard = 0  # how much of the document has been searched for the start of a part
 
     def hear(self, ahead: list[Passage]) -> None:
         """Take in what is said around the first of these passages."""
         passage = ahead[0]
+        if _NEW_PART.search(self.document, self.heard, passage.start + 12):
+            self.context.of_earlier_parts = self.context.facts.every()
+        self.heard = passage.start + len(passage.text)
         has_words = passage.kind == "plain" or "i.i.d" in passage.text
         self.context.hear(passage.before + (passage.text.lower() if has_words else ""))
         self._hear_random(ahead)

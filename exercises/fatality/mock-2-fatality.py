@@ -155,6 +155,7 @@ def question(mean, deaths, cases):
                     Milestone(
                         [
                             "-c exp(-lambda c) + int_0^c exp(-lambda t) dt",
+                            "[-t exp(-lambda t)]_0^c + int_0^c exp(-lambda t) dt",
                             "-lambda diff((1 - exp(-lambda c))/lambda, lambda)",
                         ],
                         "removing the factor t",

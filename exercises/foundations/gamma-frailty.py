@@ -27,7 +27,7 @@ def question(shape, benefit):
         statement=r"""
         A patient with frailty $u$ has the constant hazard $u\lambda$. Frailty is never seen. At the start it is gamma with
         mean 1 and shape $k$, so its density is $k^k u^{k-1} e^{-ku}/\Gamma(k)$. You may quote that
-        $\int_0^\infty u^{k-1} e^{-cu}\,du = \Gamma(k)/c^k$ for $c > 0$.
+        $\int_0^\infty u^{s-1} e^{-cu}\,du = \Gamma(s)/c^s$ for positive $s$ and $c$.
         """,
         assume=dict.fromkeys(["k", "lambda", "t", "r"], "positive"),
         model="U ~ Gamma(k, k)\nT ~ Exponential(U lambda)",
@@ -44,14 +44,14 @@ def question(shape, benefit):
                 marks=3,
                 milestones=[
                     Milestone(
-                        ["(k^k/Gamma(k)) Gamma(k)/(k + lambda t)^k", "k^k/(k + lambda t)^k"],
+                        "(k^k/Gamma(k)) int_0^oo u^(k - 1) exp(-(k + lambda t) u) du",
                         "the gamma integral",
                         marks=2,
                     )
                 ],
                 hints=[r"Average $e^{-u\lambda t}$ over the frailty, and combine the exponentials."],
                 solution=r"""
-                The integral is the quoted one, with $c = k + \lambda t$, so the average is $k^k/(k + \lambda t)^k$ (two marks).
+                The integral is the quoted one, with $c = k + \lambda t$ (two marks), so the average is $k^k/(k + \lambda t)^k$.
                 Divide above and below by $k^k$ (one mark).
                 """,
                 verify=Independent(lambda: mean_over_frailty(lambda u: np.exp(-1.2 * u), 2.5), POINT),

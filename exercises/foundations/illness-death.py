@@ -63,7 +63,13 @@ def question(relapse, after):
                         "a exp(-c t) int_0^t exp((c - a - b) u) du",
                         "collecting the terms in u",
                     ),
-                    Milestone("a exp(-c t) (exp((c - a - b) t) - 1)/(c - a - b)", "the integral"),
+                    Milestone(
+                        [
+                            "a exp(-c t) (exp((c - a - b) t) - 1)/(c - a - b)",
+                            "a exp(-c t) [exp((c - a - b) u)/(c - a - b)]_0^t",
+                        ],
+                        "the integral",
+                    ),
                 ],
                 hints=["The patient stays well until $u$, relapses then, and survives from $u$ to $t$."],
                 solution=r"""

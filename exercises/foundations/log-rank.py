@@ -49,7 +49,7 @@ def question(treated, controls):
             ),
             ShowThat(
                 "single",
-                r"With one death, that number has variance $n_1/n - (n_1/n)^2$. Show that this is $n_0 n_1/n^2$.",
+                r"With one death, the number of treated deaths has variance $n_1/n - (n_1/n)^2$. Show that this is $n_0 n_1/n^2$.",
                 start="n_1/n - (n_1/n)^2",
                 answer=["n_1 (n - n_1)/n^2", "n_0 n_1/n^2"],
                 marks=2,

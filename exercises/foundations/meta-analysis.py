@@ -32,7 +32,7 @@ def question(effects):
         lesson="07-uncertainty",
         statement=r"""
         Independent trials each give an unbiased, normal estimate of a log hazard ratio, with a variance that is taken as known.
-        In the first two parts there are two trials of one common effect, with variances $v_1$ and $v_2$, and their estimates are
+        In the first three parts there are two trials of one common effect, with variances $v_1$ and $v_2$, and their estimates are
         averaged with weights $w$ and $1 - w$.
         """,
         assume={"v_1": "positive", "v_2": "positive", "w": "real"},
@@ -52,7 +52,7 @@ def question(effects):
             ),
             Formula(
                 "variance",
-                "Find that least variance, in terms of $v_1$ and $v_2$.",
+                "That is its minimum. Find the variance there, in terms of $v_1$ and $v_2$.",
                 answer="v_1 v_2/(v_1 + v_2)",
                 hints=["Put the weight back in."],
                 mistakes=[Mistake("(v_1 + v_2)/4", "That is the variance with equal weights.")],

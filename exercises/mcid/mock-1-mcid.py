@@ -141,11 +141,15 @@ def question():
                 answer=["int_0^oo exp(-(1/a + 1/b) x)/b dx", "1/(b (1/a + 1/b))", "a/(a + b)"],
                 marks=3,
                 milestones=[
-                    Milestone(["1/(b (1/a + 1/b))", "1/(b/a + 1)"], "the integral of a single exponential", marks=2)
+                    Milestone(
+                        ["int_0^oo exp(-(1/a + 1/b) x)/b dx", "int_0^oo exp(-x (a + b)/(a b))/b dx"],
+                        "a single exponential",
+                        marks=2,
+                    )
                 ],
                 hints=["Combine the two exponentials."],
                 solution=r"""
-                The integrand is one exponential, with rate $1/a + 1/b$, so the integral is $1/\{b(1/a + 1/b)\}$ (two marks).
+                The integrand is one exponential, with rate $1/a + 1/b$ (two marks), so the integral is $1/\{b(1/a + 1/b)\}$.
                 Multiply above and below by $a$ (one mark).
                 """,
                 verify=Independent(lambda: stats.expon(scale=4).expect(stats.expon(scale=12).sf), POINT),

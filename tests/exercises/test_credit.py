@@ -51,6 +51,10 @@ SHOWN = [
     # A slip first earns nothing, even though the given result follows it.
     (CAMBRIDGE, "by-parts", "-z phi(z) + int_z^oo phi(u) du\n= z phi(z) + Phibar(z)", "wrong", 0),
     ("nelson-aalen", "jump", "d/h + n = 0\nh = d/n", "wrong", 0),
+    # The result in disguise is never given the marks by the machine.
+    ("gamma-frailty", "survival", "(1 + lambda t/k)^(-k) Gamma(k)/Gamma(k)\n(1 + lambda t/k)^(-k)", "undecided", None),
+    ("mock-1-mcid", "area", "1/(1 + b/a)\na/(a + b)", "undecided", None),
+    ("meta-analysis", "weight", "w (v_1 + v_2) = v_2\nw = v_2/(v_1 + v_2)", "undecided", None),
     # Valid, but not by the mark scheme.
     (CAMBRIDGE, "by-parts", "1 - int_-oo^z u^2 phi(u) du\n= z phi(z) + Phibar(z)", "undecided", None),
     ("cox-partial-likelihood", "estimate", "b^2 = a (a - 1) r^2\nr = b/sqrt(a (a - 1))", "undecided", None),

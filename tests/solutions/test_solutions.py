@@ -71,6 +71,10 @@ def test_a_planted_slip_is_the_first_and_only_cross(right, slip):
         ("a = Var(X + Y) = Var(X) + Var(Y)", "given undecided"),
         ("They are independent, so a = Var(X + Y) = Var(X) + Var(Y)", "given right"),
         ("a = Var(X - Y) = Var(X) - Var(Y)", "given wrong"),
+        ("Let S(t) = exp(-lambda t).\nNow S(t) = exp(-lambda t^2).", "given given"),
+        ("(a) h(t) = lambda.\n(b) It is doubled, so h(t) = 2 lambda.\nSo h'(t) = 0", "given given right"),
+        ("Let h(t) = lambda (t + 1).\nSo h(t) = lambda t - lambda.", "given wrong"),
+        ("X ~ N(mu, s^2). Under the null, mu = 0. Under the other, E[X^2] = s^2.", "given given wrong"),
         ("It might be that p + q = r.", "undecided"),
     ],
 )
