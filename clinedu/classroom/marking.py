@@ -96,7 +96,7 @@ def _results(question: Question, script: Script) -> dict[str, Result]:
 def _unless_carried(result: Result, question: Question, label: str, earlier: dict[str, Result]) -> Result:
     """A lost mark, unless it may follow from an earlier answer in some way that the machine did not see."""
     states = {key.removeprefix(f"{question.id}."): other.state for key, other in earlier.items()}
-    doubtful = [need for need, state in states.items() if state not in ("right", "blank", *_BY_HAND)]
+    doubtful = [need for need, state in states.items() if state not in ("right", "blank")]
     needs = [need for need in question.depends_on(label) if need in doubtful] if doubtful else []
     if not needs:
         return result
