@@ -15,7 +15,6 @@ from clinedu.exercises.record import Entry
 
 _LOOKS = {state: looks[:2] for state, looks in LOOKS.items()} | {
     "follow-through": ("↪", "Follows from your earlier answer"),
-    "partial": ("◐", "Partly right"),
     "written": ("✎", "To be marked against the checklist"),
 }
 _LINES = {
